@@ -1,0 +1,11 @@
+format: 1
+title: spatialboard
+description: How well do models see in 3D? Three benchmarks, scored the same way for everyone.
+# GitHub handles of the people who run the board. No quota applies to them.
+maintainers: []
+# Bundles that an owner may have scored on one task and track, in so many days.
+quota:
+  tries: 3
+  days: 30
+# Hosts that bundles too large for git may be downloaded from.
+hosts: []

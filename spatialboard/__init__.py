@@ -1,0 +1,1 @@
+"""A leaderboard for 3D vision with hidden ground truth and no server."""

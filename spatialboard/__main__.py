@@ -1,0 +1,5 @@
+"""Makes `python -m spatialboard` the same as `spatialboard`."""
+
+from spatialboard.cli import main
+
+main()

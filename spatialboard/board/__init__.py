@@ -1,0 +1,1 @@
+"""A board's public files: its configuration, benchmarks, items and submissions."""

@@ -1,0 +1,78 @@
+"""A board: one folder of public files, and a private folder for its key and truth."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from spatialboard import atomic
+from spatialboard.board.benchmarks import BenchmarkSpec
+from spatialboard.board.config import Config
+from spatialboard.board.records import NAME_PATTERN, read_yaml
+from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.errors import Problems, UserError, suggestion
+
+PRIVATE_VARIABLE = "SPATIALBOARD_PRIVATE"
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """Files are read once, on first use. Open the board again to see later changes."""
+
+    root: Path
+    config: Config
+    private: Path
+
+    @property
+    def submissions(self) -> Path:
+        return self.root / "submissions"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results"
+
+    @cached_property
+    def benchmarks(self) -> dict[str, Benchmark]:
+        found = {}
+        with Problems() as problems:
+            for path in sorted(self.root.glob("benchmarks/*/benchmark.yml")):
+                if not re.fullmatch(NAME_PATTERN, path.parent.name):
+                    problems.add(f"{path.parent}: name it with letters, digits, '-' and '_' only.")
+                with problems.collect():
+                    found[path.parent.name] = Benchmark(path.parent, read_yaml(path, BenchmarkSpec))
+        return found
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {t.id: t for benchmark in self.benchmarks.values() for t in benchmark.tasks.values()}
+
+    def task(self, name: str) -> Task:
+        if name not in self.tasks:
+            raise UserError(
+                f"There is no task {name!r}; tasks are named BENCHMARK/TASK. "
+                + suggestion(name, self.tasks)
+            )
+        return self.tasks[name]
+
+    def truth_folder(self, task: Task) -> Path:
+        """Holds truth.jsonl and the maps that it names."""
+        return self.private / "truth" / task.id if task.hidden else task.folder
+
+    def prepare_private(self) -> Path:
+        """Makes the private folder, readable by its owner alone and ignored by git."""
+        self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.private.chmod(0o700)
+        atomic.write(self.private / ".gitignore", "*\n")
+        return self.private
+
+
+def open_board(folder: str | os.PathLike[str] = ".", private: Path | None = None) -> Board:
+    root = Path(folder)
+    if not (root / "board.yml").is_file():
+        raise UserError(
+            f"{root.resolve()}: is not a board (it has no board.yml). Run this in a board's "
+            "folder, pass --board DIR, or make one with `spatialboard init`."
+        )
+    private = private or Path(os.environ.get(PRIVATE_VARIABLE) or root / ".private").expanduser()
+    return Board(root, read_yaml(root / "board.yml", Config), private)

@@ -1,0 +1,81 @@
+"""Benchmarks and tasks as they lie in a board's folder."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from spatialboard.board.benchmarks import BenchmarkSpec, TaskSpec
+from spatialboard.board.items import Item, items_fingerprint, read_items
+from spatialboard.errors import UserError, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    folder: Path
+    spec: BenchmarkSpec
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def tasks(self) -> dict[str, "Task"]:
+        return {name: Task(self, name, spec) for name, spec in self.spec.tasks.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    benchmark: Benchmark
+    name: str
+    spec: TaskSpec
+
+    @property
+    def id(self) -> str:
+        return f"{self.benchmark.name}/{self.name}"
+
+    @property
+    def title(self) -> str:
+        return self.spec.title or self.name.replace("-", " ").replace("_", " ").capitalize()
+
+    @property
+    def hidden(self) -> bool:
+        return self.benchmark.spec.truth == "hidden"
+
+    @property
+    def folder(self) -> Path:
+        """Holds items.jsonl. An item's `images` and `prior` are relative to it."""
+        return self.benchmark.folder / self.name
+
+    @property
+    def items_file(self) -> Path:
+        return self.folder / "items.jsonl"
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        """In the file's order, which every array of predictions follows. None: a closed task."""
+        return read_items(self.items_file, self.spec) if self.items_file.exists() else ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return items_fingerprint(self.items)
+
+    @cached_property
+    def by_id(self) -> list[int]:
+        """The items' positions in order of id: the order in which bundles store them."""
+        return sorted(range(len(self.items)), key=lambda position: self.items[position].id)
+
+    def track(self, name: str | None) -> str:
+        """Checks a track's name. It may be left out where there is only one."""
+        tracks = list(self.spec.tracks)
+        if name is None and len(tracks) > 1:
+            raise UserError(f"{self.id} has the tracks {', '.join(tracks)}. Pass one as --track.")
+        if name is not None and name not in tracks:
+            raise UserError(f"{self.id} has no track {name!r}. {suggestion(name, tracks)}")
+        return name or tracks[0]
+
+    def require_open(self) -> None:
+        if not self.items:
+            raise UserError(
+                f"{self.id} is closed: {self.items_file} lists no items. "
+                "A maintainer opens it with `spatialboard import` or `spatialboard mint`."
+            )

@@ -1,0 +1,185 @@
+"""Spreadsheets as people save them: CSV with any usual separator, or an Excel workbook."""
+
+import csv
+import math
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from spatialboard import limits
+from spatialboard.errors import UserError, examples
+from spatialboard.text import open_text, plain_key
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 30
+MOST_ROWS = 10 * limits.TASK_ITEMS
+WORKBOOK_BYTES = 512 * limits.MIB
+
+_COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+_LIKE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+Line = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        """The cell's text without surrounding spaces; empty if the sheet lacks the column."""
+        return self.cells.get(column, "").strip()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Every cell is text. Column names are in lower case, with `_` for spaces and hyphens."""
+
+    path: Path
+    columns: tuple[str, ...]
+    rows: list[Row]
+
+    def where(self, row: Row) -> str:
+        return f"{self.path}, line {row.line}"
+
+    def require(self, *columns: str) -> None:
+        if missing := [column for column in columns if column not in self.columns]:
+            raise UserError(
+                f"{self.path}: has no column {', '.join(map(repr, missing))}. "
+                f"Its columns are {examples(self.columns, 12)}."
+            )
+
+    @cached_property
+    def _decimal_comma(self) -> bool:
+        """Whether some cell, such as 0,5, can only be read with a decimal comma."""
+        cells = (cell.strip() for row in self.rows for cell in row.cells.values() if "," in cell)
+        return any(_COMMA_NUMBER.fullmatch(c) and not _LIKE_THOUSANDS.fullmatch(c) for c in cells)
+
+    def spelled_number(self, row: Row, column: str) -> str:
+        """The cell's text with a decimal point, if it is a number with a decimal comma."""
+        text = row[column].replace("\u2212", "-")
+        if _LIKE_THOUSANDS.fullmatch(text) and ("," in text) != self._decimal_comma:
+            raise UserError(
+                f"{self.where(row)}: {column} {text!r} could be a fraction or thousands. "
+                "Write numbers with a decimal point and no thousands separator."
+            )
+        return text.replace(",", ".") if _COMMA_NUMBER.fullmatch(text) else text
+
+    def number(self, row: Row, column: str, *, finite: bool = True) -> float:
+        try:
+            value = float(self.spelled_number(row, column))
+            if finite and not math.isfinite(value):
+                raise ValueError
+        except ValueError:
+            found = f"is {row[column][:40]!r}" if row[column] else "is empty"
+            raise UserError(
+                f"{self.where(row)}: {column} {found}. Write a plain number, such as 0.25."
+            ) from None
+        return value
+
+
+def read_sheet(path: Path, known_columns: Collection[str]) -> Sheet:
+    """Reads the table whose header is the early row that names most of the known columns."""
+    known = {plain_key(column) for column in known_columns}
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return _from_lines(path, _workbook_lines(path, known), known)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise UserError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
+    csv.field_size_limit(limits.ITEM_REPLIES_BYTES)
+    with open_text(path) as file:
+        start = list(islice(file, HEADER_WITHIN))
+        if any("\0" in line for line in start):
+            raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8 CSV.")
+        separator = max(SEPARATORS, key=lambda mark: _best_header(_split(start, mark), known)[1])
+        file.seek(0)
+        return _from_lines(path, _csv_lines(path, file, separator), known)
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    return [[cell.strip(' "\r\n') for cell in line.split(separator)] for line in lines]
+
+
+def _best_header(rows: Iterable[list[str]], known: set[str]) -> tuple[int, int]:
+    """The position of the row that names most known columns, and how many it names."""
+    named = [len(known & {plain_key(cell[:100]) for cell in cells}) for cells in rows]
+    return (named.index(max(named)), max(named)) if named else (0, 0)
+
+
+def _csv_lines(path: Path, file: Iterable[str], separator: str) -> Iterator[Line]:
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(
+            f"{path}, line {line}: is not valid CSV ({error}). "
+            'Put a cell that holds a quotation mark in quotes, and double the mark: "a ""b""".'
+        ) from None
+
+
+def _workbook_lines(path: Path, known: set[str]) -> Iterator[Line]:
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > WORKBOOK_BYTES:
+                raise UserError(
+                    f"{path}: unpacks to over {WORKBOOK_BYTES // limits.MIB} MiB. Save it as CSV."
+                )
+        book = load_workbook(path, read_only=True, data_only=True)
+        tables = {}
+        for page in book.worksheets:
+            page.reset_dimensions()
+            rows = [[_cell_text(cell) for cell in row] for row in page.iter_rows(values_only=True)]
+            if named := _best_header(rows[:HEADER_WITHIN], known)[1]:
+                tables[page.title] = (named, rows)
+        book.close()
+    except UserError:
+        raise
+    except Exception:  # openpyxl lets through whatever its zip and XML readers raise.
+        raise UserError(f"{path}: cannot be read as an Excel workbook. Save it again.") from None
+    most = max((named for named, _ in tables.values()), default=0)
+    best = [title for title, (named, _) in tables.items() if named == most]
+    if len(best) > 1:
+        raise UserError(f"{path}: the sheets {examples(best)} all hold such a table. Keep one.")
+    return enumerate(tables[best[0]][1] if best else [], start=1)
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def _from_lines(path: Path, lines: Iterator[Line], known: set[str]) -> Sheet:
+    filled = (line for line in lines if any(cell.strip() for cell in line[1]))
+    start = list(islice(filled, HEADER_WITHIN))
+    position, named = _best_header((cells for _, cells in start), known)
+    if not named:
+        raise UserError(
+            f"{path}: has no header row. Name the columns above the data; "
+            f"known names are {examples(dict.fromkeys(sorted(known)), 12)}."
+        )
+    header = [plain_key(cell) for cell in start[position][1]]
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise UserError(f"{path}: has more than one column {repeated[0]!r}. Keep one.")
+    width = max(index for index, name in enumerate(header) if name) + 1
+    rows = []
+    for source in (start[position + 1 :], filled):
+        for line, cells in source:
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise UserError(
+                    f"{path}, line {line}: has more cells than the header has names. "
+                    "Put a cell that holds the separator in quotes, and name every column."
+                )
+            rows.append(Row(line, dict(zip(header, cells, strict=False))))
+            if len(rows) > MOST_ROWS:
+                raise UserError(f"{path}: has over {MOST_ROWS:,} rows, more than any task needs.")
+    return Sheet(path, tuple(name for name in header if name), rows)

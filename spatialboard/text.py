@@ -1,0 +1,39 @@
+"""Users' text files, and users' text on a terminal."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from spatialboard.errors import UserError
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Opens a UTF-8 file with its line ends kept. Failing to read it is the user's to fix."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise UserError(
+            f"{path}: is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8')."
+        ) from None
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def plain_key(name: str) -> str:
+    """A column or field name as code spells it: 'Open Weights ' gives 'open_weights'."""
+    return re.sub(r"[\s\-]+", "_", name.strip().lower())
+
+
+def printable(text: str) -> str:
+    """Text without the characters that would steer a terminal or reorder a line."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -1,0 +1,63 @@
+"""Small boards and submissions, built without the commands under test."""
+
+import shutil
+
+import yaml
+
+from spatialboard import shipped
+from spatialboard.board.folder import open_board
+from spatialboard.board.items import json_lines
+from spatialboard.board.submissions import bundle_name
+from spatialboard.bundles import keys
+from spatialboard.bundles.sealed import write_bundle
+
+
+def new_board(root, *, papers=False, **config):
+    """A board with a key. `papers` adds the three shipped benchmarks."""
+    root.mkdir(parents=True, exist_ok=True)
+    (root / "board.yml").write_text(yaml.safe_dump({"format": 1, **config}))
+    if papers:
+        for source in shipped.ROOT.glob("benchmarks/*/*.*"):
+            folder = root / "benchmarks" / source.parent.name
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, folder)
+    keys.new_key(open_board(root))
+    return root
+
+
+def add_task(root, name, items, truth, *, hidden=True, **spec):
+    """Declares B/T with the given settings, writes its items and truth, and returns the Task."""
+    benchmark, task = name.split("/")
+    path = root / "benchmarks" / benchmark / "benchmark.yml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    declared = yaml.safe_load(path.read_text()) if path.exists() else {"tasks": {}}
+    declared |= {"format": 1, "title": benchmark, "truth": "hidden" if hidden else "open"}
+    spec.setdefault("splits", list(dict.fromkeys(item["split"] for item in items)))
+    declared["tasks"][task] = spec
+    path.write_text(yaml.safe_dump(declared, sort_keys=False))
+    board = open_board(root)
+    for file, lines in (
+        (board.task(name).items_file, items),
+        (board.truth_folder(board.task(name)) / "truth.jsonl", truth),
+    ):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json_lines(lines))
+    return open_board(root).task(name)
+
+
+def submit(root, task, method, predictions, *, track=None, owner=None, **details):
+    """Seals predictions for a Task into submissions/, and returns the bundle's path."""
+    owner, track = owner or f"owner-{method}", task.track(track)
+    folder = root / "submissions" / method
+    folder.mkdir(parents=True, exist_ok=True)
+    described = {"name": method, "owner": owner, **details}
+    (folder / "submission.yml").write_text(yaml.safe_dump(described))
+    path, key = folder / bundle_name(task.id, track), keys.current_key(open_board(root))
+    with path.open("wb") as file:
+        write_bundle(file, predictions, task=task, track=track, method=method, owner=owner, key=key)
+    return path
+
+
+def snapshot(folder):
+    """Every file under a folder, with its bytes."""
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}

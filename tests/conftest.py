@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("tests.commands")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# A maintainer who runs the tests must not have them write to the real private folder.
+os.environ.pop("SPATIALBOARD_PRIVATE", None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real data that may not be redistributed with the project."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the real data in ../shared, which is not here")
+    return SHARED
