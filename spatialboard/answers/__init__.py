@@ -1,0 +1,1 @@
+"""Reading answers: tables of replies, and the parser that turns a reply into an option."""

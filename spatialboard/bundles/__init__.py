@@ -1,0 +1,1 @@
+"""Sealed bundles: the form in which predictions travel through a public repository."""

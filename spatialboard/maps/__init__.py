@@ -1,0 +1,1 @@
+"""Reading depth and point maps, and placing them on an item's image."""
