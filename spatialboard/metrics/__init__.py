@@ -1,0 +1,1 @@
+"""What is measured: one declaration a metric, one file a task kind."""

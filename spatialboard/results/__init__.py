@@ -1,0 +1,1 @@
+"""Published scores: how they are stored, ranked and printed."""

@@ -1,0 +1,122 @@
+"""Digests of what a track's scores depend on, so that nobody has to remember a version number.
+
+These need only public files, so `build` can tell when results are out of date. The evaluator adds
+one for the truth.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+from spatialboard import shipped
+from spatialboard.board.submissions import Method
+from spatialboard.board.tasks import Task
+from spatialboard.results.reported import read_reported
+from spatialboard.results.schema import Results
+
+CAUSES = {
+    "truth": "the truth changed",
+    "items": "the items changed",
+    "settings": "the task's scoring settings changed",
+    "code": "a metric or the code behind it changed",
+    "tables": "the task's splits, slices or limits changed",
+    "statistics": "the code for intervals and ranks changed",
+    "reported": "a reported figure changed",
+    "architectures": "a method's architecture changed",
+    "bundles": "a bundle was added, replaced or withdrawn",
+}
+# Terms an item depend on these alone, and are cached under them.
+OF_TERMS = ("truth", "items", "settings", "code")
+
+_SCORING_SETTINGS = {"kind", "prompt", "synonyms", "sampling", "depth_range", "constant_guess"}
+_IMPORT = re.compile(
+    rb"^ *from ((?:spatialboard|evaluator)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
+)
+# These import every kind. Following them would tie each kind's scores to all the others' code.
+_REGISTRIES = {"spatialboard.metrics.catalogue", "evaluator.kinds.registry"}
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def text_digest(path: Path) -> str:
+    """The same whichever line ends git checks the file out with."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def public_fingerprints(task: Task, track: str) -> dict[str, str]:
+    spec, reported = task.spec, read_reported(task.benchmark)
+    kind_module = f"evaluator.kinds.{spec.kind.replace('-', '_')}"
+    slices = [(name, entry.model_dump(exclude={"title"})) for name, entry in spec.slices.items()]
+    cited = [
+        (figure, reported.methods[figure.method].is_reference)
+        for figure in reported.on(task, track)
+        if figure.same_items
+    ]
+    return {
+        "items": digest(text_digest(task.items_file) if task.items_file.exists() else None),
+        "settings": digest(
+            spec.model_dump(include=_SCORING_SETTINGS),
+            spec.tracks[track].model_dump(include={"intrinsics", "alignment"}),
+        ),
+        "code": code_digest(kind_module, "spatialboard.bundles.sealed"),
+        "tables": digest(spec.splits, slices, spec.max_invalid, task.hidden),
+        "statistics": code_digest("evaluator.statistics.track", "evaluator.disclosure"),
+        "reported": digest(cited),
+    }
+
+
+def out_of_date(task: Task, results: Results) -> list[str]:
+    """Why `score` would work these results out again, as far as public files can tell."""
+    current = public_fingerprints(task, results.track)
+    return [CAUSES[name] for name in current if results.fingerprints.get(name) != current[name]]
+
+
+def architectures(methods: Mapping[str, Method]) -> dict[str, str]:
+    """Each method's architecture, spelled as the first method to name it does."""
+    spellings: dict[str, str] = {}
+    return {
+        method.id: spellings.setdefault(architecture.lower(), architecture)
+        for method in methods.values()
+        if method.submission and (architecture := method.submission.architecture)
+    }
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """Covers the modules and all of this project's that they import, found without importing."""
+    found: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        module = waiting.pop()
+        if module not in found and (path := _source(module)):
+            found[module] = text_digest(path)
+            if module not in _REGISTRIES:
+                waiting.extend(_imports(path))
+    return digest(found)
+
+
+def _source(module: str) -> Path | None:
+    top, *rest = module.split(".")
+    package = shipped.PACKAGE if top == "spatialboard" else shipped.ROOT / top
+    path = package.joinpath(*rest).with_suffix(".py")
+    return path if rest and path.is_file() else None
+
+
+@cache
+def _imports(path: Path) -> tuple[str, ...]:
+    def names() -> Iterator[str]:
+        for module, imported in _IMPORT.findall(path.read_bytes()):
+            yield module.decode()
+            yield from (f"{module.decode()}.{n}" for n in re.findall(r"\w+", imported.decode()))
+
+    return tuple(names())

@@ -1,0 +1,249 @@
+"""Tables as text, CSV, JSON, Markdown and LaTeX. A stranger's text stays text in each."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from spatialboard.board.records import FORMAT
+from spatialboard.metrics.metric import RANK, Metric
+from spatialboard.results.leaderboard import Row, Score, Table
+from spatialboard.text import one_line
+
+CSV_COLUMNS = ("track", "split", "slice", "method", "source", "metric", "value", "low", "high", "n")
+ARROWS = {"higher": "↑", "lower": "↓", None: ""}
+APART = "Reported on other items, so not comparable with the rows above"
+WITHHELD = "Withheld: it rests on too few scenes, or would reveal a part that does."
+
+
+def number(value: float | None, metric: Metric, decimals: int | None = None) -> str:
+    return "" if value is None else f"{value:.{metric.decimals if decimals is None else decimals}f}"
+
+
+def value_text(score: Score, metric: Metric) -> str:
+    return number(score.value, metric, score.decimals)
+
+
+def interval_text(score: Score, metric: Metric) -> str:
+    """Such as '77.23–86.18'. Empty if there is none, or if a rank's range is just its place."""
+    if score.low is None or score.high is None or (metric is RANK and score.low == score.high):
+        return ""
+    low, high = (number(end, metric, score.decimals) for end in (score.low, score.high))
+    return f"{low} to {high}" if score.low < 0 else f"{low}–{high}"
+
+
+def heading(metric: Metric) -> str:
+    unit = f" ({metric.unit})" if metric.unit else ""
+    return f"{metric.label}{unit} {ARROWS[metric.better]}".strip()
+
+
+def caption(table: Table) -> str:
+    track = [table.track] if len(table.task.spec.tracks) > 1 else []
+    return one_line(", ".join([table.task.id, *track, table.split, *filter(None, [table.slice])]))
+
+
+def item_count(row: Row) -> int | None:
+    return max((score.n for score in row.scores.values() if score.n is not None), default=None)
+
+
+def podium(table: Table, metric: Metric) -> dict[tuple[str, str], int]:
+    """By row key, 1 for the best value and 2 for the second best, among rows that compete."""
+    rivals = [row for row in table.rows if not row.is_reference and metric.name in row.scores]
+    if any("rank" in row.scores for row in table.rows):
+        rivals = [row for row in rivals if "rank" in row.scores]
+    if metric.better is None or metric.name == "invalid" or len(rivals) < 2:
+        return {}
+    keys = {row.key: metric.sign * row.scores[metric.name].value for row in rivals}
+    best = sorted(set(keys.values()))[:2]
+    return {key: best.index(value) + 1 for key, value in keys.items() if value in best}
+
+
+def _scores(table: Table, row: Row) -> Iterator[tuple[Metric, Score]]:
+    return ((m, row.scores[m.name]) for m in (RANK, *table.metrics) if m.name in row.scores)
+
+
+def to_csv(tables: Sequence[Table]) -> str:
+    # No cell can start a formula: ids and names start with a letter or digit.
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(CSV_COLUMNS)
+    for table in tables:
+        for row in table.rows:
+            where = (table.track, table.split, one_line(table.slice), row.method, row.source)
+            for metric, score in _scores(table, row):
+                numbers = (number(value, metric, score.decimals) for value in score[:3])
+                writer.writerow((*where, metric.name, *numbers, score.n))
+    return text.getvalue()
+
+
+def to_json(tables: Sequence[Table]) -> str:
+    listed = [_table_record(table) for table in tables]
+    return json.dumps({"format": FORMAT, "tables": listed}, ensure_ascii=False) + "\n"
+
+
+def _table_record(table: Table) -> dict[str, Any]:
+    about = ("name", "label", "unit", "better", "decimals")
+    return {
+        "task": table.task.id,
+        "track": table.track,
+        "split": table.split,
+        "slice": table.slice,
+        "withheld": table.withheld,
+        "ranked_by": table.kind.ranked_by,
+        "metrics": [{name: getattr(metric, name) for name in about} for metric in table.metrics],
+        "rows": [
+            {
+                "method": row.method,
+                "name": row.name,
+                "source": row.source,
+                "reference": row.is_reference,
+                "apart": row.apart,
+                "url": row.url,
+                "scores": {
+                    metric.name: {"value": s.value, "low": s.low, "high": s.high, "n": s.n}
+                    for metric, s in _scores(table, row)
+                },
+            }
+            for row in table.rows
+        ],
+    }
+
+
+def _grid(table: Table) -> tuple[list[str], list[list[str]]]:
+    """A header and a line a row. Only the metrics that matter most carry their interval."""
+    with_interval = {"rank", table.kind.headline}
+
+    def cell(row: Row, metric: Metric) -> str:
+        if (score := row.scores.get(metric.name)) is None:
+            return ""
+        shown = len(table.metrics) <= 4 or metric.name in with_interval
+        interval = interval_text(score, metric) if shown and metric.name != "invalid" else ""
+        return value_text(score, metric) + (f" [{interval}]" if interval else "")
+
+    header = ["Rank", "Method", "Source", *map(heading, table.metrics), "n"]
+    return header, [
+        [
+            cell(row, RANK),
+            row.name,
+            row.source,
+            *(cell(row, metric) for metric in table.metrics),
+            str(item_count(row) or ""),
+        ]
+        for row in table.rows
+    ]
+
+
+def _first_apart(table: Table) -> int | None:
+    return next((position for position, row in enumerate(table.rows) if row.apart), None)
+
+
+def _notes(table: Table) -> list[str]:
+    return [WITHHELD] if table.withheld else [] if table.rows else ["No rows yet."]
+
+
+def to_text(tables: Sequence[Table]) -> str:
+    blocks = []
+    for table in tables:
+        header, rows = _grid(table)
+        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        lines = [
+            "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()
+            for cells in (header, ["-" * width for width in widths], *rows)
+        ]
+        if (apart := _first_apart(table)) is not None:
+            lines.insert(apart + 2, f"-- {APART}:")
+        blocks.append("\n".join([caption(table), *_notes(table), *(lines if rows else [])]))
+    return "\n\n".join(blocks) + "\n"
+
+
+def markdown_text(text: str) -> str:
+    """Entities, because Markdown dialects disagree on what a backslash escapes."""
+    return re.sub(r"[\\`*_{}\[\]<>|&#!~^$:@=+]", lambda mark: f"&#{ord(mark[0])};", text)
+
+
+def to_markdown(tables: Sequence[Table]) -> str:
+    blocks = []
+    for table in tables:
+        header, rows = _grid(table)
+        for row, cells in zip(table.rows, rows, strict=True):
+            cells[1] = markdown_text(row.name)
+            if row.url:
+                target = re.sub(r"[()<>|{}\[\]\"'\\]", lambda m: f"%{ord(m[0]):02X}", row.url)
+                cells[2] = f"[{row.source}]({target})" + (", other items" if row.apart else "")
+        rule = ["---", "---", "---", *["---:"] * (len(header) - 3)]
+        header = [title.replace("<", "&lt;") for title in header]
+        lines = "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
+        parts = [f"**{markdown_text(caption(table))}**", *_notes(table), lines if rows else ""]
+        blocks.append("\n\n".join(filter(None, parts)))
+    return "\n\n".join(blocks) + "\n"
+
+
+_LATEX = {
+    **{mark: "\\" + mark for mark in "&%$#_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[]*"},
+    **{mark: f"${mark}$" for mark in "<>|"},
+    **{digit: f"$_{value}$" for value, digit in enumerate("₁₂₃", start=1)},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "–": "--",
+    "κ": r"$\kappa$",
+    "δ": r"$\delta$",
+    "π": r"$\pi$",
+    "≤": r"$\leq$",
+    "°": r"$^\circ$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+}
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(mark, mark) for mark in unicodedata.normalize("NFC", text))
+
+
+def to_latex(tables: Sequence[Table]) -> str:
+    """One booktabs `tabular` a table: best in bold, second best underlined."""
+    return "\n".join(map(_tabular, tables))
+
+
+def _tabular(table: Table) -> str:
+    lines = [f"% {latex_text(note)}" for note in (caption(table), *_notes(table))]
+    if not table.rows:
+        return "\n".join(lines) + "\n"
+    podiums = {metric.name: podium(table, metric) for metric in table.metrics}
+
+    def cell(row: Row, metric: Metric) -> str:
+        if metric.name not in row.scores:
+            return "--"
+        text = value_text(row.scores[metric.name], metric).replace("-", "$-$")
+        style = {1: "textbf", 2: "underline"}.get(podiums.get(metric.name, {}).get(row.key, 0))
+        return f"\\{style}{{{text}}}" if style else text
+
+    span = f"\\multicolumn{{{len(table.metrics) + 2}}}{{l}}"
+    header = ["Rank", "Method", *(latex_text(heading(metric)) for metric in table.metrics)]
+    lines += [f"\\begin{{tabular}}{{rl{'r' * len(table.metrics)}}}", r"\toprule"]
+    lines += [" & ".join(header) + r" \\", r"\midrule"]
+    apart = _first_apart(table)
+    for position, row in enumerate(table.rows):
+        if position == apart:
+            lines += [r"\midrule", f"{span}{{\\emph{{{APART}}}}} \\\\"]
+        name = f"\\emph{{{latex_text(row.name)}}}" if row.is_reference else latex_text(row.name)
+        name += r"$^\dagger$" if row.source == "reported" else ""
+        cells = [cell(row, RANK), name, *(cell(row, metric) for metric in table.metrics)]
+        lines.append(" & ".join(cells) + r" \\")
+    lines.append(r"\bottomrule")
+    if any(row.source == "reported" for row in table.rows):
+        lines.append(f"{span}{{\\footnotesize $^\\dagger$Cited from a paper.}}")
+    return "\n".join([*lines, r"\end{tabular}"]) + "\n"
+
+
+FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {
+    "text": to_text,
+    "csv": to_csv,
+    "json": to_json,
+    "markdown": to_markdown,
+    "latex": to_latex,
+}

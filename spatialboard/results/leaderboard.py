@@ -1,0 +1,226 @@
+"""A track's results and reported figures, joined into the tables that `table` and the site show."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from spatialboard.board.submissions import Details, Method
+from spatialboard.board.tasks import Task
+from spatialboard.metrics.catalogue import KINDS, Kind
+from spatialboard.metrics.metric import RELATIVE, Metric
+from spatialboard.results.ranking import standings
+from spatialboard.results.reported import Figure, Reported, read_reported
+from spatialboard.results.schema import REFERENCE_NAMES, Finding, Results, Source
+
+RowKey = tuple[Source, str]
+
+
+class Score(NamedTuple):
+    value: float
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+    # Set where it differs from the metric's own: a paper's precision, or an unrounded value's.
+    decimals: int | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    method: str
+    source: Source
+    details: Details
+    # By metric. The place is "rank", whose low and high are the rank range.
+    scores: dict[str, Score] = field(default_factory=dict)
+    # Humans, chance or a sensor, scored here or reported: shown but never ranked.
+    is_reference: bool = False
+    # Reported on other items than the rows above it, so not to be compared with them.
+    apart: bool = False
+    # Where a reported row was published.
+    url: str | None = None
+
+    @property
+    def key(self) -> RowKey:
+        return self.source, self.method
+
+    @property
+    def name(self) -> str:
+        return self.details.name
+
+
+@dataclass(frozen=True)
+class Table:
+    task: Task
+    track: str
+    split: str
+    # Empty for the whole split, else "slice=level".
+    slice: str
+    # Those that some row has, without the rank.
+    metrics: tuple[Metric, ...]
+    # Placed rows by place, then the unplaced, then references; then the same for those apart.
+    rows: tuple[Row, ...]
+    # Whether it rests on too few scenes to be published.
+    withheld: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.task.spec.kind]
+
+    def select(self, methods: Collection[str] = (), metrics: Collection[str] = ()) -> "Table":
+        """Keeps the named rows and columns, if any are named. Places stay as they are."""
+        return replace(
+            self,
+            metrics=tuple(m for m in self.metrics if not metrics or m.name in metrics),
+            rows=tuple(row for row in self.rows if not methods or row.method in methods),
+        )
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    task: Task
+    track: str
+    results: Results | None
+    # By split, in the task's order. Every split has one, though it may have no rows.
+    overall: dict[str, Table]
+    # By slice: a table for each split and level, levels in their order.
+    sliced: dict[str, list[Table]]
+    # The stored analyses, with the reported figures that belong to them.
+    analyses: dict[str, list[Finding]]
+
+
+def leaderboard(
+    task: Task,
+    track: str,
+    results: Results | None,
+    methods: Mapping[str, Method],
+    *,
+    newcomer: Results | None = None,
+) -> Leaderboard:
+    """`newcomer` is a local evaluation. Its rows join unrounded, and places lose their ranges."""
+    reported = read_reported(task.benchmark)
+    figures = reported.on(task, track)
+    rows: dict[tuple[str, str], dict[RowKey, Row]] = {(s, ""): {} for s in task.spec.splits}
+    described: dict[RowKey, Row] = {}
+
+    def add(split: str, level: str, key: RowKey, metric: str, score: Score) -> None:
+        table = rows.setdefault((split, level), {})
+        if key not in table:
+            if key not in described:
+                described[key] = _describe(key, methods, reported)
+            table[key] = replace(described[key], scores={})
+        table[key].scores[metric] = score
+
+    for figure in figures:
+        if not figure.analysis:
+            score = Score(figure.value, n=figure.n, decimals=figure.decimals)
+            add(figure.split, "", ("reported", figure.method), figure.metric, score)
+    present = {"scored": methods, "reported": reported.methods}
+    for cell in results.cells if results else ():
+        # A withdrawn method leaves at once, without waiting for the next `score`.
+        if cell.source == "reference" or cell.method in present[cell.source]:
+            add(cell.split, cell.slice, (cell.source, cell.method), cell.metric, Score(*cell[5:]))
+    for cell in newcomer.cells if newcomer else ():
+        score = Score(*cell[5:], decimals=None if cell.metric == "rank" else 8)
+        add(cell.split, cell.slice, (cell.source, cell.method), cell.metric, score)
+
+    comparable = reported.comparable(task, track)
+    withheld = set(results.withheld) if results else set()
+    overall = {}
+    for split in task.spec.splits:
+        ranked = _ranked(task, split, rows[split, ""].values(), comparable, newcomer is not None)
+        overall[split] = _table(task, track, split, "", ranked, (split, "") in withheld)
+    sliced: dict[str, list[Table]] = {name: [] for name in task.spec.slices}
+    for split, table in overall.items():
+        order = {row.key: position for position, row in enumerate(table.rows)}
+        for at, level in [*rows, *sorted(withheld - set(rows))]:
+            if at == split and (name := level.partition("=")[0]) in sliced:
+                listed = sorted(rows.get((at, level), {}).values(), key=lambda r: order[r.key])
+                hidden = (at, level) in withheld
+                sliced[name].append(_table(task, track, split, level, listed, hidden))
+    analyses = _analyses(task, results, figures, methods)
+    return Leaderboard(task, track, results, overall, sliced, analyses)
+
+
+def _describe(key: RowKey, methods: Mapping[str, Method], reported: Reported) -> Row:
+    source, method = key
+    if source == "reported":
+        cited = reported.methods[method]
+        return Row(method, source, cited.details, is_reference=cited.is_reference, url=cited.url)
+    if source == "reference":
+        details = Details(name=REFERENCE_NAMES.get(method, method))
+        return Row(method, source, details, is_reference=True)
+    submission = methods[method].submission if method in methods else None
+    return Row(method, source, submission or Details(name=method))
+
+
+def _ranked(
+    task: Task, split: str, rows: Iterable[Row], comparable: set[tuple[str, str]], afresh: bool
+) -> list[Row]:
+    """Orders a split's rows, and places those that the evaluator has not placed."""
+    together: list[Row] = []
+    apart: list[Row] = []
+    for row in rows:
+        joins = row.source != "reported" or (split, row.method) in comparable
+        (together if joins else apart).append(row)
+    if afresh or not any("rank" in row.scores for row in together):
+        _place(task, together)
+    _place(task, apart)
+    together, apart = sorted(together, key=_standing), sorted(apart, key=_standing)
+    if any("rank" in row.scores for row in together):
+        # A split has one field of places, or two rows would both claim to be first.
+        for row in apart:
+            row.scores.pop("rank", None)
+    return together + [replace(row, apart=bool(task.items)) for row in apart]
+
+
+def _place(task: Task, rows: list[Row]) -> None:
+    rivals = [row for row in rows if not row.is_reference]
+    values = [{name: score.value for name, score in row.scores.items()} for row in rivals]
+    ranked_by = KINDS[task.spec.kind].ranked_by
+    for position, (place, value) in standings(task.spec, list(values)).items():
+        scores = rivals[position].scores
+        n = next(iter(scores.values())).n
+        scores["rank"] = Score(place, n=n)
+        if ranked_by == "mean_rank":
+            scores[ranked_by] = Score(value, n=n)
+
+
+def _standing(row: Row) -> tuple[bool, float, str, str]:
+    place = row.scores["rank"].value if "rank" in row.scores else float("inf")
+    return row.is_reference, place, row.source, row.method
+
+
+def _table(
+    task: Task, track: str, split: str, level: str, rows: list[Row], withheld: bool
+) -> Table:
+    present = {name for row in rows for name in row.scores}
+    metrics = tuple(m for m in (*KINDS[task.spec.kind].metrics, RELATIVE) if m.name in present)
+    return Table(task, track, split, level, metrics, tuple(rows), withheld)
+
+
+def _analyses(
+    task: Task, results: Results | None, figures: list[Figure], methods: Mapping[str, Method]
+) -> dict[str, list[Finding]]:
+    analyses: dict[str, list[Finding]] = {}
+    for name, findings in results.analyses.items() if results else ():
+        gone = set(results.bundles) - set(methods) if results else set()
+        between = name in ("head_to_head", "agreement")
+        analyses[name] = [
+            f for f in findings if f.method not in gone and not (between and f.against in gone)
+        ]
+    for f in figures:
+        if f.analysis:
+            finding = Finding(f.split, f.method, "reported", "", f.metric, f.value, None, None, f.n)
+            analyses.setdefault(f.analysis, []).append(finding)
+    analyses.setdefault("robustness", []).extend(_reported_robustness(task, figures))
+    return {name: findings for name, findings in analyses.items() if findings}
+
+
+def _reported_robustness(task: Task, figures: list[Figure]) -> Iterable[Finding]:
+    kind = KINDS[task.spec.kind]
+    metric, first = kind.by_name[kind.headline], task.spec.splits[0]
+    headline = [f for f in figures if f.metric == metric.name and not f.analysis]
+    base = {f.method: f.value for f in headline if f.split == first}
+    for f in headline:
+        if f.split != first and base.get(f.method):
+            value = float(metric.rounded(kind.against_first(base[f.method], f.value)))
+            yield Finding(f.split, f.method, "reported", first, f.metric, value, None, None, f.n)

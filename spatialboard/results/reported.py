@@ -1,0 +1,139 @@
+"""benchmarks/B/reported.csv: figures cited from papers, one a line."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from spatialboard.board.records import validate
+from spatialboard.board.submissions import Details
+from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.errors import Problems, UserError, suggestion
+from spatialboard.metrics.catalogue import KINDS
+from spatialboard.results.schema import ANALYSES
+from spatialboard.sheets import Row, Sheet, read_sheet
+
+REQUIRED = ("task", "split", "method", "metric", "value", "source")
+ABOUT_THE_METHOD = ("family", "architecture", "open_weights", "settings")
+OPTIONAL = ("track", "n", "role", "same_items", "analysis", *ABOUT_THE_METHOD)
+_YES, _NO = ("yes", "true", "1"), ("no", "false", "0", "")
+
+
+class Figure(NamedTuple):
+    task: str
+    track: str
+    split: str
+    method: str
+    metric: str
+    value: float
+    # As many as the paper prints.
+    decimals: int
+    n: int | None
+    # Whether the paper measured it on this task's items.
+    same_items: bool
+    # Empty for an ordinary score.
+    analysis: str
+
+
+@dataclass(frozen=True)
+class Cited:
+    details: Details
+    url: str
+    # Humans, chance and sensors are shown but not ranked.
+    is_reference: bool
+
+
+@dataclass(frozen=True)
+class Reported:
+    methods: dict[str, Cited]
+    figures: list[Figure]
+
+    def on(self, task: Task, track: str) -> list[Figure]:
+        return [f for f in self.figures if (f.task, f.track) == (task.name, track)]
+
+    def comparable(self, task: Task, track: str) -> set[tuple[str, str]]:
+        """The split and method of each row that was measured on just the items the task has."""
+        claimed = [f for f in self.on(task, track) if f.same_items and not f.analysis]
+        sizes = Counter(item.split for item in task.items) if claimed else Counter()
+        return {(f.split, f.method) for f in claimed if f.n == sizes[f.split]}
+
+
+def method_id(name: str) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", name.lower().replace("+", " plus ")).strip("-.")[:80]
+
+
+@lru_cache(maxsize=64)
+def read_reported(benchmark: Benchmark) -> Reported:
+    path = benchmark.folder / "reported.csv"
+    if not path.exists():
+        return Reported({}, [])
+    sheet = read_sheet(path, REQUIRED + OPTIONAL)
+    sheet.require(*REQUIRED)
+    figures: dict[tuple[str, ...], Figure] = {}
+    lines: dict[str, list[Row]] = {}
+    methods = {}
+    with Problems() as problems:
+        for column in sorted(set(sheet.columns) - {*REQUIRED, *OPTIONAL}):
+            hint = suggestion(column, REQUIRED + OPTIONAL)
+            problems.add(f"{path}: unknown column {column!r}. {hint}")
+        for row in sheet.rows:
+            with problems.collect():
+                for figure in _figures(benchmark, sheet, row):
+                    if figures.setdefault((*figure[:5], figure.analysis), figure) is not figure:
+                        raise UserError(f"{sheet.where(row)}: repeats an earlier figure. Keep one.")
+                    lines.setdefault(figure.method, []).append(row)
+        for method, rows in lines.items():
+            with problems.collect():
+                methods[method] = _cited(sheet, rows)
+    return Reported(methods, list(figures.values()))
+
+
+def _one_of(sheet: Sheet, row: Row, column: str, names: Any) -> str:
+    spelled = {name.lower(): name for name in names}
+    if row[column].lower() not in spelled:
+        hint = suggestion(row[column], [name for name in names if name])
+        raise UserError(f"{sheet.where(row)}: unknown {column} {row[column]!r}. {hint}")
+    return str(spelled[row[column].lower()])
+
+
+def _figures(benchmark: Benchmark, sheet: Sheet, row: Row) -> list[Figure]:
+    """A line with no track stands for every track."""
+    task = benchmark.tasks[_one_of(sheet, row, "task", benchmark.tasks)]
+    track = _one_of(sheet, row, "track", ["", *task.spec.tracks])
+    analysis = _one_of(sheet, row, "analysis", ["", *ANALYSES])
+    split = _one_of(sheet, row, "split", [""] if analysis == "all_splits" else task.spec.splits)
+    measured = [metric.name for metric in KINDS[task.spec.kind].metrics if metric.per_item]
+    metric = _one_of(sheet, row, "metric", measured)
+    same_items = _one_of(sheet, row, "same_items", _YES + _NO) in _YES
+    value = sheet.number(row, "value")
+    decimals = len(sheet.spelled_number(row, "value").partition(".")[2])
+    n = int(sheet.number(row, "n")) if row["n"] else None
+    if not method_id(row["method"]):
+        raise UserError(f"{sheet.where(row)}: name the method, with a Latin letter or a digit.")
+    if not re.match(r"https?://\S+$", row["source"]):
+        raise UserError(f"{sheet.where(row)}: source should be the URL that publishes the figure.")
+    if same_items and n is None:
+        raise UserError(f"{sheet.where(row)}: same_items needs n, the number of items measured.")
+    method = method_id(row["method"])
+    return [
+        Figure(task.name, each, split, method, metric, value, decimals, n, same_items, analysis)
+        for each in ([track] if track else task.spec.tracks)
+    ]
+
+
+def _cited(sheet: Sheet, rows: list[Row]) -> Cited:
+    """What describes a method needs to stand on only one of its lines."""
+    about: dict[str, Any] = {}
+    for row in rows:
+        for column in ("method", "role", *ABOUT_THE_METHOD):
+            if row[column] and about.setdefault(column, row[column]).lower() != row[column].lower():
+                raise UserError(
+                    f"{sheet.where(row)}: {column} {row[column]!r} differs from "
+                    f"{about[column]!r} on an earlier line of the same method."
+                )
+        _one_of(sheet, row, "role", ["", "method", "reference"])
+    pairs = [setting.partition("=") for setting in about.get("settings", "").split(";") if setting]
+    about |= {"name": about.pop("method"), "settings": {name: value for name, _, value in pairs}}
+    is_reference = about.pop("role", "").lower() == "reference"
+    return Cited(validate(about, sheet.where(rows[0]), Details), rows[0]["source"], is_reference)
