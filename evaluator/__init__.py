@@ -1,0 +1,1 @@
+"""The side that holds the truth: scoring, statistics, importers and minting."""

@@ -1,0 +1,1 @@
+"""Turning a benchmark's release into items, truth and references."""

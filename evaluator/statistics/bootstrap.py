@@ -1,0 +1,75 @@
+"""The seeded bootstrap of scenes, and the 95 % intervals that come from it."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spatialboard.metrics.pooling import Floats, ratio
+
+DRAWS = 2000
+# The draws that fall outside each end of an interval: 2.5 %.
+TAIL = DRAWS // 40
+Z_95 = 1.959963984540054
+# Draws are made in blocks of about this many counts, to bound memory on a large task.
+_BLOCK = 1 << 22
+
+
+@lru_cache(maxsize=64)
+def _counts(seed: int, scenes: int, block: int, draws: int) -> NDArray[np.uint8]:
+    """How often each scene (columns) is picked in each draw (rows)."""
+    picks = np.random.default_rng([seed, block]).integers(scenes, size=(draws, scenes))
+    picks += np.arange(draws)[:, None] * scenes
+    return np.bincount(picks.ravel(), minlength=picks.size).astype(np.uint8).reshape(picks.shape)
+
+
+def resample(statistics: Floats, seed: int) -> Floats:
+    """Sums (methods, statistics, draws) of statistics a scene. All methods get the same draws."""
+    # Frames of a scene share one tape measurement, so resample scenes.
+    *shape, scenes = statistics.shape
+    flat = statistics.reshape(-1, scenes)
+    sums = np.empty((len(flat), DRAWS))
+    step = max(1, _BLOCK // scenes)
+    for block, start in enumerate(range(0, DRAWS, step)):
+        counts = _counts(seed, scenes, block, min(step, DRAWS - start))
+        sums[:, start : start + step] = flat @ counts.astype(np.float64).T
+    return sums.reshape(*shape, DRAWS)
+
+
+def percentile(draws: Floats) -> tuple[Floats, Floats]:
+    """The ends of the middle 95 % of each row's draws, leaving out those that are undefined."""
+    ordered = np.sort(draws, axis=-1)
+    defined = DRAWS - np.isnan(ordered).sum(axis=-1)
+    tail, rows = defined * TAIL // DRAWS, np.arange(len(draws))
+    return ordered[rows, tail], ordered[rows, np.maximum(defined - 1 - tail, 0)]
+
+
+def studentised(totals: Floats, sums: Floats) -> tuple[Floats, Floats]:
+    """For the mean of errors that have no upper bound, from sums of 1, x and x².
+
+    On heavy-tailed errors and few scenes, the percentile interval is too short.
+    """
+    mean, error = _mean_and_error(totals)
+    means, errors = _mean_and_error(sums)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t_low, t_high = percentile((means - mean) / errors)
+        low, high = mean[:, 0] - t_high * error[:, 0], mean[:, 0] - t_low * error[:, 0]
+    # Where many draws hold a single value there is no spread to studentise by.
+    flat = ~(np.isfinite(low) & np.isfinite(high))
+    low[flat], high[flat] = percentile(means[flat])
+    return np.maximum(low, 0), high
+
+
+def _mean_and_error(sums: Floats) -> tuple[Floats, Floats]:
+    count = sums[:, 0]
+    mean, mean_square = ratio(sums[:, 1], count), ratio(sums[:, 2], count)
+    variance = mean_square - mean * mean
+    variance[variance <= 1e-12 * mean_square] = 0
+    return mean, np.sqrt(ratio(variance, count - 1))
+
+
+def wilson(hits: Floats, items: Floats) -> tuple[Floats, Floats]:
+    """In percent."""
+    centre = hits + Z_95**2 / 2
+    reach = Z_95 * np.sqrt(hits * (items - hits) / items + Z_95**2 / 4)
+    return 100 * (centre - reach) / (items + Z_95**2), 100 * (centre + reach) / (items + Z_95**2)

@@ -1,0 +1,110 @@
+"""Every statistic of one track, from each row's terms an item."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluator.statistics import agreement, comparisons
+from evaluator.statistics.blocks import Block, scored_blocks, stack
+from evaluator.statistics.estimates import Column, Estimates, estimate
+from evaluator.statistics.field import Contender, rank_field
+from evaluator.statistics.groups import Group, make_groups
+from evaluator.terms import GIVEN, Terms
+from evaluator.truth import Truth
+from spatialboard.board.tasks import Task
+from spatialboard.metrics.catalogue import KINDS, Kind
+from spatialboard.metrics.metric import RELATIVE
+from spatialboard.metrics.pooling import ratio
+from spatialboard.results.reported import read_reported
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Unrounded and unfiltered. It leaves the evaluator only through `disclosure`."""
+
+    task: Task
+    track: str
+    groups: list[Group]
+    columns: list[Column]
+
+
+def assess(
+    truth: Truth,
+    track: str,
+    methods: Iterable[str],
+    load: Callable[[str], Terms],
+    references: Mapping[str, Terms],
+    architectures: Mapping[str, str],
+) -> Assessment:
+    task, spec, kind = truth.task, truth.task.spec, KINDS[truth.task.spec.kind]
+    groups = make_groups(truth)
+    splits = [group for group in groups if not group.slice]
+    rivals = {name: stack("reference", {name: terms}) for name, terms in references.items()}
+    fields = _reported_contenders(task, track)
+    by_architecture = agreement.ByArchitecture(architectures)
+    columns: list[Column] = []
+
+    for block in rivals.values():
+        columns += _cells(kind, block, groups)
+        columns += comparisons.robustness(spec, block, splits)
+    for block in scored_blocks(methods, load, len(task.items)):
+        columns += _cells(kind, block, groups)
+        columns += comparisons.robustness(spec, block, splits)
+        for split in splits:
+            columns += comparisons.reference_gaps(spec, block, split, rivals)
+            columns += comparisons.rescorings(spec, block, split)
+            by_architecture.add(kind, block, split)
+            fields[split.split] += _contenders(kind, block, split)
+    columns += by_architecture.columns()
+
+    for split in splits:
+        ranked, names = rank_field(spec, split, fields.pop(split.split, []))
+        columns += ranked
+        if len(names) > 1 and GIVEN in load(names[0]):
+            columns += agreement.among_leaders(kind, split, {name: load(name) for name in names})
+    return Assessment(task, track, groups, columns)
+
+
+def _cells(kind: Kind, block: Block, groups: list[Group]) -> Iterator[Column]:
+    overall: dict[str, Estimates] = {}
+    for group in groups:
+        part = block.part_of(group)
+        if not len(part.positions):
+            continue
+        for metric in kind.metrics:
+            if metric.name not in block.terms or (group.slice and not metric.sliced):
+                continue
+            if group.slice:
+                terms = block.terms[metric.name]
+                found = estimate(metric, terms, part, "value" if block.exact else "interval")
+            else:
+                found = overall[metric.name] = block.drawn(metric, part)
+            yield block.column(group, metric, found)
+            if group.slice and metric.name == kind.headline:
+                relative = ratio(found.value, overall[metric.name].value)
+                yield block.column(group, RELATIVE, Estimates.of(relative, found.n, found.units))
+
+
+def _contenders(kind: Kind, block: Block, split: Group) -> Iterator[Contender]:
+    inputs = {metric.name: block.drawn(metric, split) for metric in kind.rank_inputs}
+    invalid = block.drawn(kind.by_name["invalid"], split).value
+    for at, method in enumerate(block.methods):
+        values = {name: e.value[at] for name, e in inputs.items() if np.isfinite(e.value[at])}
+        draws = {name: e.draws[at] for name, e in inputs.items() if e.draws is not None}
+        yield Contender("scored", method, values | {"invalid": invalid[at]}, draws)
+
+
+def _reported_contenders(task: Task, track: str) -> dict[str, list[Contender]]:
+    reported = read_reported(task.benchmark)
+    comparable = reported.comparable(task, track)
+    values: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    for figure in reported.on(task, track):
+        if (figure.split, figure.method) in comparable and not figure.analysis:
+            values[figure.split, figure.method][figure.metric] = figure.value
+    fields = defaultdict(list)
+    for (split, method), cited in values.items():
+        if not reported.methods[method].is_reference:
+            fields[split].append(Contender("reported", method, cited, {}))
+    return fields

@@ -1,0 +1,20 @@
+"""Terms an item: all that a kind hands to the statistics. One would give the truth away.
+
+Each array is (terms, items), under a metric's name or one of the keys below.
+"""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Terms = dict[str, NDArray[Any]]
+
+# Of a reference row: which items it has data for. Without the key, all.
+COVERED = "covered"
+# Of a choice: the number of the label given, for agreement between methods.
+GIVEN = "given"
+
+
+def variant(analysis: str, against: str, metric: str) -> str:
+    """The key of a metric's terms when the same bundle is scored in another way."""
+    return f"{analysis}:{against}:{metric}"

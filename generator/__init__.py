@@ -1,0 +1,1 @@
+"""The side that publishes: results and public definitions in, a static site out."""

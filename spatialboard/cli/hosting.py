@@ -1,0 +1,5 @@
+"""Commands that set up and guard a board."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that make benchmarks."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,33 @@
+"""Arguments that several commands share, and the two output streams."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from spatialboard.text import printable
+
+HERE = Path()
+
+BoardOption = Annotated[Path, typer.Option("--board", metavar="DIR", help="The board's folder.")]
+TaskArgument = Annotated[str, typer.Argument(metavar="BENCHMARK/TASK", show_default=False)]
+TaskOption = Annotated[str, typer.Option("--task", metavar="BENCHMARK/TASK", help="The task.")]
+TrackOption = Annotated[str | None, typer.Option("--track", help="The track, if it has several.")]
+FormatOption = Annotated[
+    Literal["text", "csv", "json", "markdown", "latex"],
+    typer.Option("--format", help="How to print the table."),
+]
+DeviceOption = Annotated[
+    Literal["auto", "cpu", "cuda"], typer.Option("--device", help="Where torch computes.")
+]
+
+
+def say(message: str) -> None:
+    """Progress and messages, which go to standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+def show(result: str) -> None:
+    """A command's result, which goes to standard output as UTF-8 whatever the locale."""
+    typer.echo(result.encode(), nl=False)

@@ -1,0 +1,5 @@
+"""Commands that render the site."""
+
+import typer
+
+app = typer.Typer()

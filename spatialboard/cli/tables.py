@@ -1,0 +1,65 @@
+"""The `table` command."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from spatialboard.cli.options import HERE, BoardOption, FormatOption, TaskArgument, say, show
+from spatialboard.errors import Problems, suggestion
+
+app = typer.Typer()
+
+
+@app.command()
+def table(
+    name: TaskArgument,
+    by: Annotated[str | None, typer.Option(metavar="SLICE", help="A table a level.")] = None,
+    format: FormatOption = "text",
+    track: Annotated[list[str] | None, typer.Option(help="Only these tracks.")] = None,
+    split: Annotated[list[str] | None, typer.Option(help="Only these splits.")] = None,
+    methods: Annotated[list[str] | None, typer.Option(help="Only these ids, as a,b,c.")] = None,
+    metrics: Annotated[list[str] | None, typer.Option(help="Only these, as a,b,c.")] = None,
+    board: BoardOption = HERE,
+) -> None:
+    """Print a task's leaderboard. Selecting rows never renumbers them."""
+    from spatialboard.board.folder import open_board
+    from spatialboard.board.submissions import read_methods
+    from spatialboard.metrics.catalogue import KINDS
+    from spatialboard.results.fingerprints import out_of_date
+    from spatialboard.results.formats import FORMATS
+    from spatialboard.results.leaderboard import leaderboard
+    from spatialboard.results.schema import read_results
+
+    opened = open_board(board)
+    task, entered = opened.task(name), read_methods(opened)
+    with Problems() as problems:
+        tracks = _chosen(problems, "track", track, task.spec.tracks)
+        splits = _chosen(problems, "split", split, task.spec.splits)
+        columns = _chosen(problems, "metric", metrics, KINDS[task.spec.kind].by_name)
+        _chosen(problems, "slice", [by] if by else [], task.spec.slices)
+    tables = []
+    for each in tracks or task.spec.tracks:
+        results = read_results(opened, task.id, each)
+        if results and (causes := out_of_date(task, results)):
+            say(f"The scores on {task.id} ({each}) are out of date: {'; '.join(causes)}.")
+        ranked = leaderboard(task, each, results, entered)
+        listed = ranked.sliced[by] if by else ranked.overall.values()
+        tables += [entry for entry in listed if not splits or entry.split in splits]
+    if by and not tables:
+        say(f"Nothing on {task.id} has been scored by {by} yet.")
+        raise typer.Exit
+    with Problems() as problems:
+        ids = sorted({row.method for entry in tables for row in entry.rows})
+        rows = _chosen(problems, "method", methods, ids)
+    show(FORMATS[format]([entry.select(rows, columns) for entry in tables]))
+
+
+def _chosen(
+    problems: Problems, what: str, values: list[str] | None, known: Iterable[str]
+) -> list[str]:
+    names = [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+    for name in names:
+        if name not in known:
+            problems.add(f"This task has no {what} {name!r}. {suggestion(name, known)}")
+    return list(dict.fromkeys(names))
