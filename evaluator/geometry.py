@@ -7,10 +7,19 @@ from spatialboard.board.benchmarks import Sampling
 from spatialboard.predictions import on_map
 
 
-def back_project(pixels: Tensor, depth: Tensor, intrinsics: Tensor) -> Tensor:
-    """Camera-frame points (..., 3) for pixels (..., 2), z-depths (...) and fx, fy, cx, cy."""
-    rays = (pixels - intrinsics[..., 2:]) / intrinsics[..., :2]
+def rays_through(pixels: Tensor, intrinsics: Tensor) -> Tensor:
+    """x ÷ z and y ÷ z (..., 2) along the rays through pixels (..., 2), for fx, fy, cx, cy."""
+    return (pixels - intrinsics[..., 2:]) / intrinsics[..., :2]
+
+
+def along(rays: Tensor, depth: Tensor) -> Tensor:
+    """Camera-frame points (..., 3) at z-depths (...) along rays (..., 2)."""
     return torch.cat([rays * depth[..., None], depth[..., None]], dim=-1)
+
+
+def back_project(pixels: Tensor, depth: Tensor, intrinsics: Tensor) -> Tensor:
+    """Camera-frame points (..., 3) for pixels (..., 2) and their z-depths (...)."""
+    return along(rays_through(pixels, intrinsics), depth)
 
 
 def project(points: Tensor, intrinsics: Tensor) -> Tensor:

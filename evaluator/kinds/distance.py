@@ -31,15 +31,16 @@ class DistanceScorer(Scorer):
         offsets = geometry.patch_offsets(self.pixels, self.sizes, self.floats(predictions.grids))
         depths = {m: geometry.sample_patches(patches, offsets, m) for m in get_args(Sampling)}
         depth = depths.pop(self.spec.sampling)
-        rays, fov_error, variants = self.rays(self.intrinsics), None, {}
+        rays = geometry.rays_through(self.pixels, self.intrinsics[:, None])
+        fov_error, variants = None, {}
         if self.track.intrinsics == "predicted":
             variants["true_intrinsics", ""] = self.terms(_apart(rays, depth))
             own = self.floats(predictions.intrinsics)
             has_camera = geometry.is_camera(own)
             # Without intrinsics, a point map's own points say where its rays go.
-            centres = patches[..., 1, 1, None]
-            own_rays = torch.cat([self.floats(predictions.xy), centres], dim=-1) / centres
-            rays = self.rays(own).where(has_camera[:, None, None], own_rays)
+            own_rays = self.floats(predictions.xy) / patches[..., 1, 1, None]
+            rays = geometry.rays_through(self.pixels, own[:, None])
+            rays = rays.where(has_camera[:, None, None], own_rays)
             if not np.isnan(predictions.intrinsics).all():
                 fov_error = geometry.fov_error(own, self.intrinsics, self.sizes[:, 0])
         variants |= {("sampling", m): self.terms(_apart(rays, z)) for m, z in depths.items()}
@@ -49,24 +50,31 @@ class DistanceScorer(Scorer):
         return terms
 
     def references(self) -> dict[str, Terms]:
-        rows = {"constant": self.terms(torch.full_like(self.measured, self.spec.constant_guess))}
+        guess = torch.full_like(self.measured, self.spec.constant_guess)
+        rows = {"constant": self.terms(_clamped(guess))}
         covered = np.array([[line.sensor is not None for line in self.truth.lines]])
         if covered.any():
-            z = geometry.keep_valid(self.floats([t.sensor or (0, 0) for t in self.truth.lines]))
-            rows["sensor"] = self.terms(_apart(self.rays(self.intrinsics), z)) | {COVERED: covered}
+            readings = self.floats([line.sensor or (0, 0) for line in self.truth.lines])
+            found = sensor_distances(self.pixels, readings, self.intrinsics)
+            rows["sensor"] = self.terms(found) | {COVERED: covered}
         return rows
 
-    def rays(self, intrinsics: Tensor) -> Tensor:
-        """The marked pixels' points at z = 1, as (items, 2, 3)."""
-        unit = torch.ones_like(self.pixels[..., 0])
-        return geometry.back_project(self.pixels, unit, intrinsics[:, None])
-
-    def terms(self, distances: Tensor, fov_error: Tensor | None = None) -> Terms:
-        clamped = distances.nan_to_num(nan=0).clamp(SHORTEST, LONGEST)
-        invalid = (clamped == SHORTEST) | (clamped == LONGEST)
-        return terms_of(METRICS, Distances(clamped, self.measured, invalid, fov_error))
+    def terms(self, found: tuple[Tensor, Tensor], fov_error: Tensor | None = None) -> Terms:
+        distances, invalid = found
+        return terms_of(METRICS, Distances(distances, self.measured, invalid, fov_error))
 
 
-def _apart(rays: Tensor, depths: Tensor) -> Tensor:
-    first, second = (rays * depths[..., None]).unbind(1)
-    return (first - second).square().sum(-1).sqrt()
+def sensor_distances(pixels: Tensor, readings: Tensor, intrinsics: Tensor) -> tuple[Tensor, Tensor]:
+    return _apart(geometry.rays_through(pixels, intrinsics[:, None]), geometry.keep_valid(readings))
+
+
+def _apart(rays: Tensor, depths: Tensor) -> tuple[Tensor, Tensor]:
+    """Distances between the points at depths (items, 2) along rays (items, 2, 2), as `_clamped`."""
+    first, second = geometry.along(rays, depths).unbind(1)
+    return _clamped((first - second).square().sum(-1).sqrt())
+
+
+def _clamped(distances: Tensor) -> tuple[Tensor, Tensor]:
+    """The distances within their range, NaN at its lower end, and which lie at either end."""
+    clamped = distances.nan_to_num(nan=0).clamp(SHORTEST, LONGEST)
+    return clamped, (clamped == SHORTEST) | (clamped == LONGEST)

@@ -3,6 +3,7 @@
 import torch
 
 from evaluator.kinds.choice import ChoiceScorer
+from evaluator.kinds.dense import DenseScorer
 from evaluator.kinds.depth_order import DepthOrderScorer
 from evaluator.kinds.distance import DistanceScorer
 from evaluator.kinds.matching import MatchingScorer
@@ -15,6 +16,7 @@ SCORERS: dict[KindName, type[Scorer]] = {
     "choice": ChoiceScorer,
     "depth-order": DepthOrderScorer,
     "distance": DistanceScorer,
+    "dense": DenseScorer,
     "matching": MatchingScorer,
 }
 

@@ -2,17 +2,27 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from spatialboard.metrics.metric import Metric
+from spatialboard.metrics.metric import Metric, invalid_share
 from spatialboard.metrics.pooling import SHARE
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
+@dataclass(frozen=True)
+class Frames:
+    """One value a frame, for the metrics that are not sums over pixels."""
+
+    invalid: "Tensor"
+    # In degrees; None unless the method's own intrinsics are scored.
+    fov_error: "Tensor | None"
+
+
 class Pixels(Protocol):
-    """A block of pixels, as (frames, pixels) tensors. Each term is computed once, when asked."""
+    """A block of pixels, along each tensor's last axis. Each term is computed once, when asked."""
 
     @property
     def predicted(self) -> "Tensor":
@@ -20,11 +30,11 @@ class Pixels(Protocol):
 
     @property
     def true(self) -> "Tensor":
-        """g; a positive stand-in where nothing was measured."""
+        """g."""
 
     @property
     def error(self) -> "Tensor":
-        """p − g. This and the terms below are zero where nothing was measured."""
+        """p − g."""
 
     @property
     def relative(self) -> "Tensor":
@@ -39,22 +49,18 @@ class Pixels(Protocol):
         """|ln(p ÷ g)|."""
 
     @property
-    def log_deviation(self) -> "Tensor":
-        """ln(p ÷ g) less a value typical of the frame, which keeps its variance exact."""
+    def log_moments(self) -> "tuple[Tensor, Tensor]":
+        """The sums of ln(p ÷ g) and of its square, exact enough to give a variance."""
 
     @property
     def point_error(self) -> "Tensor | None":
         """‖P − G‖ ÷ ‖G‖, or None if the method gives neither intrinsics nor points."""
 
-    @property
-    def usable(self) -> "Tensor":
-        """1 where the method's own value is finite and above the range's lower end, else 0."""
-
     def below(self, term: "Tensor", threshold: float) -> "Tensor":
         """1 where the term is under the threshold, else 0."""
 
     def sum(self, term: "Tensor", times: "Tensor | None" = None) -> "Tensor":
-        """A sum a frame, over its measured pixels. `times` must be zero at the others."""
+        """The sum of a term, or of a product of two. Only measured pixels end up counting."""
 
 
 def _error(
@@ -109,7 +115,7 @@ METRICS = (
         "rmse_log",
         "RMSE log",
         "Root of the mean squared natural logarithm of predicted over true depth.",
-        lambda px: px.sum(px.log_distance, times=px.log_distance),
+        lambda px: px.log_moments[1],
         lambda mean: mean.sqrt(),
     ),
     _error(
@@ -123,7 +129,7 @@ METRICS = (
         "silog",
         "SILog",
         "100 times the standard deviation of the log ratio, as on KITTI. Blind to a wrong scale.",
-        lambda px: (px.sum(px.log_deviation), px.sum(px.log_deviation, times=px.log_deviation)),
+        lambda px: px.log_moments,
         lambda mean, mean_square: 100 * (mean_square - mean * mean).clamp(min=0).sqrt(),
         decimals=3,
     ),
@@ -145,18 +151,8 @@ METRICS = (
         unit="°",
         per_item=lambda frames: frames.fov_error,
     ),
-    Metric(
-        name="invalid",
-        label="Invalid",
-        summary="Share of frames that are missing, cannot be aligned, or have no usable value at "
-        "over half of their measured pixels.",
-        better="lower",
-        decimals=2,
-        unit="%",
-        pixel_sums=lambda px: px.sum(px.usable),
-        per_item=lambda usable: usable < 0.5,
-        pooling=SHARE,
-        sliced=False,
-        ours=True,
+    invalid_share(
+        "Share of frames that are missing, cannot be aligned, or have no finite, positive depth at "
+        "over half of their measured pixels."
     ),
 )

@@ -1,0 +1,171 @@
+"""Sums over a depth map's pixels, a block at a time, with the terms that metrics share.
+
+Masks are floats and nothing is indexed by one: on a CPU that is several times faster, and on a
+GPU it needs no synchronisation.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+
+from spatialboard.metrics.metric import Metric
+
+T = TypeVar("T")
+
+LARGEST = torch.finfo(torch.float32).max
+
+
+class shared(Generic[T]):
+    """A cached property without the lock that Python 3.11's holds across all instances."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, block: Any, owner: type | None = None) -> T:
+        value = block.__dict__[self.compute.__name__] = self.compute(block)
+        return value
+
+
+class Rays(NamedTuple):
+    """x ÷ z and y ÷ z of each pixel's ray, in shapes that broadcast to (frames, rows, width)."""
+
+    x: Tensor
+    y: Tensor
+
+    def rows(self, rows: slice) -> "Rays":
+        return Rays(*(part if part.shape[1] == 1 else part[:, rows] for part in self))
+
+
+class Block:
+    """Implements `metrics.dense.Pixels`. To a formula, an unmeasured pixel has p = g = 1.
+
+    On a CPU, passes that the data turns out not to need are skipped. On a GPU, finding that out
+    would stall the queue, so they always run.
+    """
+
+    def __init__(
+        self,
+        predicted: Tensor,
+        true: Tensor,
+        depth_range: tuple[float, float],
+        rays: tuple[Rays, Rays] | None,
+    ) -> None:
+        """Takes (frames, rows, width) maps, and the predicted and the true rays."""
+        self.shape, self.rays = true.shape, rays
+        predicted, true = _flat(predicted), _flat(true)
+        if not _known_within(true, 0, LARGEST):
+            true = true.nan_to_num(0, 0, 0).clamp_(min=0)
+        self.true_or_zero = true
+        self.measured = self.usable = true.sign().sum(-1)
+        if not _known_within(predicted, *depth_range):
+            usable = predicted.nan_to_num(0, 0, 0).gt_(0)
+            self.usable = usable.mul_(true).sign_().sum(-1)
+            predicted = predicted.nan_to_num(0).clamp_(*depth_range)
+        self.ratio = (predicted / true).nan_to_num_(posinf=1, neginf=1)
+
+    @shared
+    def true(self) -> Tensor:
+        return self.true_or_zero + (1 - self.true_or_zero.sign())
+
+    @shared
+    def predicted(self) -> Tensor:
+        return self.ratio * self.true
+
+    @shared
+    def relative(self) -> Tensor:
+        return self.ratio - 1
+
+    @shared
+    def error(self) -> Tensor:
+        return self.relative * self.true_or_zero
+
+    @shared
+    def log_ratio(self) -> Tensor:
+        return self.ratio.log()
+
+    @shared
+    def log_distance(self) -> Tensor:
+        return self.log_ratio.abs()
+
+    @shared
+    def log_moments(self) -> tuple[Tensor, Tensor]:
+        logs = self.log_ratio
+        if logs.is_cpu:
+            total, squares = self.sum(logs), self.sum(logs, logs)
+            # A variance is the difference of these two. If they are close, float32 loses it.
+            if (total * total <= 0.9 * self.measured * squares).all():
+                return total, squares
+        exact = logs.double()
+        return self.sum(exact), self.sum(exact, exact)
+
+    @shared
+    def point_error(self) -> Tensor | None:
+        if self.rays is None:
+            return None
+        own, true = self.rays
+        ratio, along = self.ratio.view(self.shape), self.relative.view(self.shape)
+        across, down = (ratio * own.x).sub_(true.x), (ratio * own.y).sub_(true.y)
+        square = across.square_().addcmul_(down, down).addcmul_(along, along)
+        # A point with no ray counts as if it lay at the camera.
+        error = square.div_(true.x**2 + (true.y**2 + 1)).sqrt_().nan_to_num_(1, 1)
+        return _flat(error).mul_(self.true_or_zero.sign())
+
+    def below(self, term: Tensor, threshold: float) -> Tensor:
+        return torch.lt(term, threshold, out=torch.empty_like(term))
+
+    def sum(self, term: Tensor, times: Tensor | None = None) -> Tensor:
+        return term.sum(-1) if times is None else torch.linalg.vecdot(term, times)
+
+
+def _known_within(values: Tensor, low: float, high: float) -> bool:
+    if not values.is_cpu:
+        return False
+    least, most = values.aminmax()
+    return low <= least.item() and most.item() <= high
+
+
+def _flat(maps: Tensor) -> Tensor:
+    """(frames, pixels), or (pixels,) for one frame, whose products torch sums in one pass."""
+    return maps.reshape(len(maps), -1) if len(maps) > 1 else maps.reshape(-1)
+
+
+def _sums(metrics: Sequence[Metric], block: Block) -> dict[str, tuple[Tensor, ...]]:
+    found = ((m.name, m.pixel_sums(block)) for m in metrics if m.pixel_sums)
+    return {name: s if isinstance(s, tuple) else (s,) for name, s in found if s is not None}
+
+
+class PixelMeans:
+    """Works out each metric's means over the measured pixels of a batch of frames."""
+
+    def __init__(
+        self, metrics: Sequence[Metric], depth_range: tuple[float, float], device: torch.device
+    ) -> None:
+        self.metrics, self.depth_range = metrics, depth_range
+        # Formulas sum over every pixel. Each unmeasured one adds the same, which is taken off.
+        zero = torch.zeros(1, 1, 1, device=device)
+        hole = Block(zero, zero, depth_range, (Rays(zero, zero),) * 2)
+        self.of_a_hole = {
+            name: torch.stack(sums).double()[:, None] for name, sums in _sums(metrics, hole).items()
+        }
+
+    def __call__(
+        self, predicted: Tensor, true: Tensor, rays: tuple[Rays, Rays] | None, block_pixels: int
+    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """Each frame's measured pixels, those with a usable prediction, and means by metric."""
+        frames, height, width = true.shape
+        blocks = -(-height * width // block_pixels)
+        step = -(-height // blocks)
+        parts = []
+        for rows in (slice(top, top + step) for top in range(0, height, step)):
+            rays_here = rays and (rays[0].rows(rows), rays[1].rows(rows))
+            block = Block(predicted[:, rows], true[:, rows], self.depth_range, rays_here)
+            sums = _sums(self.metrics, block)
+            of_metrics = (one for several in sums.values() for one in several)
+            parts.append(torch.stack([block.measured, block.usable, *of_metrics]).double())
+        totals = torch.stack(parts).sum(0).view(-1, frames)
+        measured, usable = totals[:2]
+        of_holes = (height * width - measured) * torch.cat([self.of_a_hole[name] for name in sums])
+        means = ((totals[2:] - of_holes) / measured).split([len(found) for found in sums.values()])
+        return measured, usable, dict(zip(sums, means, strict=True))
