@@ -1,5 +1,175 @@
-"""The researcher's commands."""
+"""The researcher's commands: `items`, `pack` and `evaluate`."""
+
+import functools
+import inspect
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from spatialboard.cli.options import (
+    HERE,
+    BoardOption,
+    DeviceOption,
+    FormatOption,
+    TaskOption,
+    TrackOption,
+    say,
+    show,
+)
+from spatialboard.errors import UserError, suggestion
+from spatialboard.packing.options import Reading, flag
+
 app = typer.Typer()
+
+Paths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH", help="A file or folder of predictions, or SPLIT=PATH for each."),
+]
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command an option for each field of its `reading` parameter."""
+
+    @functools.wraps(command)
+    def gathered(**arguments: Any) -> None:
+        reading = Reading(**{option.name: arguments.pop(option.name) for option in fields(Reading)})
+        command(**arguments, reading=reading)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    added = [
+        inspect.Parameter(
+            option.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=option.default,
+            annotation=Annotated[option.type, typer.Option(flag(option.name), **option.metadata)],
+        )
+        for option in fields(Reading)
+    ]
+    gathered.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    return gathered
+
+
+def _progress() -> Callable[[int, int], None]:
+    """Rewrites one line on a terminal, and adds a line now and then to a log."""
+    terminal = sys.stderr.isatty()
+    pause, shown = (0.1 if terminal else 5.0), False
+    due = time.monotonic() + pause
+
+    def report(done: int, total: int) -> None:
+        nonlocal due, shown
+        if time.monotonic() >= due or (shown and done == total):
+            due, shown = time.monotonic() + pause, True
+            end = "\r" if terminal and done < total else "\n"
+            print(f"Read {done:,} of {total:,}", end=end, file=sys.stderr, flush=True)
+
+    return report
+
+
+def _tell(account: dict[str, str]) -> None:
+    width = max(map(len, account))
+    say("\n".join(f"  {heading:<{width}}  {line}" for heading, line in account.items()))
+
+
+@app.command()
+@with_reading_options
+def pack(
+    paths: Paths,
+    *,
+    name: TaskOption,
+    method: Annotated[str, typer.Option(metavar="ID", help="Its folder in submissions/.")],
+    owner: Annotated[str, typer.Option(metavar="HANDLE", help="Your GitHub handle.")],
+    track: TrackOption = None,
+    title: Annotated[
+        str | None, typer.Option("--name", help="The method's name in tables. [default: its id]")
+    ] = None,
+    preview: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw a few maps, as they were read.")
+    ] = None,
+    board: BoardOption = HERE,
+    reading: Reading,
+) -> None:
+    """Validate, reduce and seal predictions into submissions/ID/."""
+    from spatialboard.board.folder import open_board
+    from spatialboard.packing.reading import read_predictions
+    from spatialboard.packing.request import Request, parse_sources
+    from spatialboard.packing.submitting import destination, seal_submission
+
+    opened = open_board(board)
+    task = opened.task(name)
+    request = Request(task, task.track(track), reading, _progress())
+    task.require_open()
+    to = destination(opened, task, request.track_name, method, owner, title)
+    understood = read_predictions(request, parse_sources(paths, task))
+    packed = seal_submission(to, understood)
+    say(f"Read for {task.id} ({request.track_name}):")
+    _tell(understood.account)
+    say(f"Sealed {packed.path} ({packed.path.stat().st_size:,} bytes).\n\n{packed.steps}")
+
+
+@app.command()
+@with_reading_options
+def evaluate(
+    paths: Paths,
+    *,
+    name: TaskOption,
+    track: TrackOption = None,
+    format: FormatOption = "text",
+    by: Annotated[str | None, typer.Option(metavar="SLICE", help="A table a level.")] = None,
+    with_board: Annotated[
+        bool, typer.Option("--with-board", help="Show the row among the board's.")
+    ] = False,
+    method: Annotated[str, typer.Option(metavar="ID", help="What to call the row.")] = "yours",
+    device: DeviceOption = "auto",
+    board: BoardOption = HERE,
+    reading: Reading,
+) -> None:
+    """Score predictions on the spot, where the truth is at hand. Writes nothing."""
+    from evaluator.truth import read_truth
+    from spatialboard.board.folder import open_board
+    from spatialboard.board.submissions import read_methods
+    from spatialboard.packing.reading import read_predictions
+    from spatialboard.packing.request import Request, parse_sources
+    from spatialboard.results.formats import FORMATS
+    from spatialboard.results.leaderboard import leaderboard
+    from spatialboard.results.schema import read_results
+
+    opened = open_board(board)
+    task = opened.task(name)
+    track = task.track(track)
+    task.require_open()
+    if by and by not in task.spec.slices:
+        raise UserError(f"{task.id} has no slice {by!r}. {suggestion(by, task.spec.slices)}")
+    truth = read_truth(opened, task)
+    request = Request(task, track, reading, _progress())
+    understood = read_predictions(request, parse_sources(paths, task))
+
+    # Only now, so that a mistake in the files does not wait for torch to load.
+    from evaluator.evaluate import evaluate as score_locally
+
+    methods = read_methods(opened) if with_board else {}
+    # No method's id has a space in it.
+    method = f"{method} (local)" if method in methods else method
+    local = score_locally(truth, track, understood.predictions, method, device)
+    understood.late.raise_if_any()
+    _tell(understood.account)
+    results = read_results(opened, task.id, track) if with_board else None
+    ranked = leaderboard(task, track, results, methods, newcomer=local)
+    tables = ranked.sliced[by] if by else list(ranked.overall.values())
+    show(FORMATS[format](tables if with_board else [_alone(table) for table in tables]))
+
+
+def _alone(table: Any) -> Any:
+    """The table without the papers' rows, and without places, which mean nothing alone."""
+    rows = tuple(
+        replace(row, scores={m: s for m, s in row.scores.items() if m not in ("rank", "mean_rank")})
+        for row in table.rows
+        if row.source != "reported"
+    )
+    metrics = tuple(m for m in table.metrics if any(m.name in row.scores for row in rows))
+    return replace(table, rows=rows, metrics=metrics)

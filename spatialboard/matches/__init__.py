@@ -1,0 +1,1 @@
+"""Reading keypoint matches, and choosing the five that a pair is scored on."""

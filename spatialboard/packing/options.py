@@ -1,0 +1,79 @@
+"""How to read a method's outputs. Each field is an option of `pack`, `evaluate` and the API.
+
+`--help` imports this module, so it stays light.
+"""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin
+
+from spatialboard.errors import Problems, suggestion
+
+Quantity = Literal[
+    "depth", "ray", "points", "world-points", "relative-depth", "relative-inverse-depth"
+]
+Fit = Literal["stretch", "crop", "pad"]
+Pixels = Literal["map", "image", "normalised"]
+Centres = Literal["integer", "half"]
+
+
+def _option(about: str, metavar: str | None = None, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": about, "metavar": metavar})
+
+
+@dataclass(frozen=True)
+class Reading:
+    quantity: Quantity | None = _option("What the maps hold. It is never guessed.")
+    preset: str | None = _option(
+        "Read a known model's output as it is; `spatialboard presets` lists them.", "MODEL"
+    )
+    scale: float | None = _option("Stored units a metre: 1000 for millimetres.", "N")
+    fit: Fit | None = _option("How the image was brought to a map of another aspect ratio.")
+    pattern: str | None = _option("Where the maps lie in PATH, as in '{id}/depth.npy'.", "TEXT")
+    key: str | None = _option("The map's name in a file of several arrays or channels.", "NAME")
+    invalid: float | None = _option("A stored value that means no prediction.", "N")
+    intrinsics: str | None = _option("One camera for all maps: a file, or fx,fy,cx,cy.", "K")
+    focal: float | None = _option("One focal length for all maps, in pixels.", "N")
+    fov: float | None = _option("One horizontal field of view for all maps.", "DEGREES")
+    intrinsics_in: Pixels | None = _option("Whose pixels the intrinsics are in. [default: map]")
+    pixel_centres: Centres | None = _option(
+        "Where the intrinsics put pixel centres. [default: integer]"
+    )
+    id_column: str | None = _option("The table's column of ids; a.b for a nested one.", "NAME")
+    answer_column: str | None = _option("The table's column of replies.", "NAME")
+    missing: Literal["error", "wrong"] = _option(
+        "Whether an item with no prediction stops the run, or counts as a failure.", None, "error"
+    )
+
+    def __post_init__(self) -> None:
+        with Problems() as problems:
+            for option in fields(self):
+                value, known = getattr(self, option.name), _choices(option.type)
+                if known and value is not None and value not in known:
+                    problems.add(
+                        f"{flag(option.name)} cannot be {value!r}. {suggestion(str(value), known)}"
+                    )
+            for name, most in (("scale", math.inf), ("focal", math.inf), ("fov", 180)):
+                if (number := getattr(self, name)) is not None and not 0 < number < most:
+                    below = "" if most == math.inf else f" below {most}"
+                    problems.add(f"{flag(name)} should be a positive number{below}, not {number}.")
+            if len(cameras := self.given("intrinsics", "focal", "fov")) > 1:
+                problems.add(f"{' and '.join(cameras)} each give the camera. Keep one.")
+
+    def given(self, *names: str) -> list[str]:
+        """The flags of those among the named options that are set."""
+        return [flag(name) for name in names if getattr(self, name) is not None]
+
+    @property
+    def for_maps(self) -> list[str]:
+        others = ("id_column", "answer_column", "missing")
+        return self.given(*(option.name for option in fields(self) if option.name not in others))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _choices(annotation: Any) -> tuple[str, ...]:
+    literals = (t for t in (annotation, *get_args(annotation)) if get_origin(t) is Literal)
+    return next(map(get_args, literals), ())

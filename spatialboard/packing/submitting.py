@@ -1,0 +1,166 @@
+"""Seals predictions into submissions/ID/, and says how to send them."""
+
+import hashlib
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PublicKey
+
+from spatialboard import atomic, limits
+from spatialboard.board.folder import Board
+from spatialboard.board.records import FORMAT, validate
+from spatialboard.board.submissions import (
+    DESCRIPTION,
+    Submission,
+    bundle_name,
+    check_method_id,
+    read_submission,
+)
+from spatialboard.board.tasks import Task
+from spatialboard.bundles.keys import current_key
+from spatialboard.bundles.sealed import write_bundle
+from spatialboard.errors import Problems, UserError
+from spatialboard.packing.request import Understood
+
+LOCAL_FOLDER = ".packed"
+
+_OPTIONAL_FIELDS = """
+# Optional, and shown on the method's page:
+# description: What the method does, in a sentence or two.
+# links: {paper: "https://...", code: "https://..."}
+# family: The name that its variants share
+# architecture: Transformer   # or CNN, VLM, ...
+# parameters: 335M
+# open_weights: true
+# training_data: The datasets that it has seen
+# model_version: The checkpoint or API version
+# prompt: The prompt, if it is not the task's own
+# settings: {stride: 2}       # what its family varies
+"""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a bundle will go. It is checked before anything is read, or any model run."""
+
+    board: Board
+    task: Task
+    track: str
+    method: str
+    submission: Submission
+    key: X25519PublicKey
+
+    @property
+    def folder(self) -> Path:
+        return self.board.submissions / self.method
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether submission.yml already names a bundle for this task and track by its URL."""
+        return (self.task.id, self.track) in {(b.task, b.track) for b in self.submission.bundles}
+
+
+@dataclass(frozen=True)
+class Packed:
+    path: Path
+    # What to do next, for the researcher.
+    steps: str
+
+
+def destination(
+    board: Board, task: Task, track: str, method: str, owner: str, name: str | None
+) -> Destination:
+    with Problems() as problems:
+        with problems.collect():
+            key = current_key(board)
+        with problems.collect():
+            fields = {"name": name or method, "owner": owner}
+            submission = validate(fields, "The submission", Submission)
+        folder = board.submissions / check_method_id(method)
+    for other in board.submissions.glob("*"):
+        if other.name != method and other.name.lower() == method.lower():
+            raise UserError(f"{other}: differs from {method!r} only in case. Choose another id.")
+    if folder.is_symlink():
+        raise UserError(f"{folder}: is a symbolic link. A method needs a folder of its own.")
+    if (folder / DESCRIPTION).exists():
+        existing = read_submission(folder)
+        if existing.owner != submission.owner:
+            raise UserError(
+                f"{folder / DESCRIPTION}: this method belongs to {existing.owner}, not to "
+                f"{submission.owner}. Pass --owner {existing.owner} if that is you, or else "
+                "another --method."
+            )
+        if name is not None and existing.name != submission.name:
+            raise UserError(
+                f"{folder / DESCRIPTION}: already names the method {existing.name!r}. "
+                "Change the name there, and leave --name out."
+            )
+        submission = existing
+    return Destination(board, task, track, method, submission, key)
+
+
+def local_folder(board: Board) -> Path:
+    """A folder that git ignores, for large bundles and for the journals of unfinished runs."""
+    folder = board.root / LOCAL_FOLDER
+    atomic.write(folder / ".gitignore", "*\n")
+    return folder
+
+
+def seal_submission(to: Destination, understood: Understood) -> Packed:
+    name = bundle_name(to.task.id, to.track)
+    # Its size is known only once it is written, and a killed run must leave nothing to commit.
+    path = local_folder(to.board) / f"{to.method}.{name}"
+    with atomic.replacing(path) as file:
+        write_bundle(
+            file,
+            understood.predictions,
+            task=to.task,
+            track=to.track,
+            method=to.method,
+            owner=to.submission.owner,
+            key=to.key,
+        )
+        understood.late.raise_if_any()
+    if not (to.folder / DESCRIPTION).exists():
+        fields = {"format": FORMAT, "name": to.submission.name, "owner": to.submission.owner}
+        described = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
+        atomic.write(to.folder / DESCRIPTION, described + _OPTIONAL_FIELDS)
+    if path.stat().st_size > limits.BUNDLE_IN_GIT_BYTES:
+        return Packed(path, _steps(to, _upload_steps(to, path, to.folder / name)))
+    atomic.write(to.folder / name, path.read_bytes())
+    path.unlink()
+    stale = f"Take this task's old entry out of `bundles` in {to.folder / DESCRIPTION}."
+    return Packed(to.folder / name, _steps(to, [stale] if to.is_remote else []))
+
+
+def _upload_steps(to: Destination, path: Path, in_git: Path) -> list[str]:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    entry = {"task": to.task.id, "track": to.track, "url": f"https://.../{path.name}"}
+    listed = yaml.safe_dump({"bundles": [entry | {"sha256": digest}]}, sort_keys=False)
+    hosts = f" on {' or '.join(to.board.config.hosts)}" if to.board.config.hosts else ""
+    return [
+        f"The bundle is over {limits.BUNDLE_IN_GIT_BYTES // limits.MIB} MiB, too large for git. "
+        f"Upload it to a public https address{hosts}; it is sealed, so only the board can read it.",
+        f"{'Replace its entry in' if to.is_remote else 'Add it to'} {to.folder / DESCRIPTION}, "
+        f"with that address:\n{listed.rstrip()}",
+        *([f"Delete the earlier bundle, {in_git}."] if in_git.exists() else []),
+    ]
+
+
+def _steps(to: Destination, first: list[str]) -> str:
+    branch, repository = f"submit/{to.method}", to.board.config.repository
+    title = shlex.quote(f"Submit {to.method} to {to.task.id}")
+    inside = "" if to.board.root == Path() else f"cd {shlex.quote(str(to.board.root))}\n"
+    steps = [
+        *first,
+        f"Describe the method in {to.folder / DESCRIPTION}.",
+        f"Check it, and push it to your fork:\n{inside}spatialboard check\n"
+        f"git switch -c {branch}\ngit add submissions/{to.method}\ngit commit -m {title}\n"
+        f"git push -u origin {branch}",
+        f"Open a pull request against {repository or 'the board'}, as {to.submission.owner}.",
+    ]
+    numbered = (f"{n}. {step}".replace("\n", "\n     ") for n, step in enumerate(steps, start=1))
+    return "To submit:\n" + "\n".join(numbered)
