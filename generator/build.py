@@ -1,0 +1,45 @@
+"""Builds the site: gather the public files, write Markdown and assets, run MkDocs, publish."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from generator.engine import run_mkdocs, write_config
+from generator.output import replacing_folder
+from generator.pages.home import home_files
+from generator.pages.task import task_files
+from generator.render import File, Renderer
+from generator.site import Site, gather
+from generator.sources import copy_assets, copy_pages, merge_sources
+from spatialboard.board.folder import Board
+
+
+def build_site(board: Board, out: Path) -> Site:
+    """Renders the board into `out`. If anything fails, `out` stays as it was."""
+    with replacing_folder(out, board) as draft, TemporaryDirectory() as project:
+        site = _write_project(board, Path(project))
+        run_mkdocs(board, Path(project), draft)
+    return site
+
+
+def build_sources(board: Board, out: Path) -> Site:
+    """Writes the MkDocs project that `build_site` renders, for another engine to render."""
+    with replacing_folder(out, board) as draft:
+        return _write_project(board, draft)
+
+
+def _write_project(board: Board, project: Path) -> Site:
+    site = gather(board)
+    sources, docs = merge_sources(board, project), project / "docs"
+    for path, content in _files(site, Renderer(site, sources / "templates")):
+        (docs / path).parent.mkdir(parents=True, exist_ok=True)
+        (docs / path).write_bytes(content.encode())
+    copy_assets(sources, docs)
+    write_config(board, project, copy_pages(sources, docs))
+    return site
+
+
+def _files(site: Site, renderer: Renderer) -> Iterator[File]:
+    yield from home_files(site, renderer)
+    for task in site.board.tasks.values():
+        yield from task_files(site, renderer, task)

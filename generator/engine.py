@@ -1,0 +1,97 @@
+"""MkDocs: the configuration that it is given, and one strict run of it."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from generator import addresses
+from generator.sources import refuse_link
+from spatialboard import shipped
+from spatialboard.board.folder import Board
+from spatialboard.errors import UserError
+from spatialboard.text import one_line
+
+CONFIG = "mkdocs.yml"
+# With more than this, the benchmarks share one tab.
+MOST_BENCHMARK_TABS = 6
+
+
+def write_config(board: Board, project: Path, pages: list[str]) -> None:
+    """The board's mkdocs.yml stays as it is written; a second file inherits from it."""
+    own = board.root / CONFIG
+    refuse_link(own)
+    shutil.copyfile(own if own.exists() else shipped.ROOT / CONFIG, project / "theme.yml")
+    config = {
+        "INHERIT": "theme.yml",
+        # The theme puts these into its pages as they are.
+        "site_name": escape(one_line(board.config.title)) or "spatialboard",
+        "site_description": escape(one_line(board.config.description)),
+        "docs_dir": "docs",
+        "not_in_nav": "/method/\n/reported/\n/benchmarks/*/*/tables/\n",
+        "nav": _navigation(board, pages),
+    }
+    if url := addresses.web_link(board.config.url):
+        config["site_url"] = url
+    text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    (project / CONFIG).write_text(text, "utf-8")
+
+
+def _navigation(board: Board, pages: list[str]) -> list[Any]:
+    def entry(title: str, address: str) -> dict[str, Any]:
+        return {escape(title): f"{address}index.md"}
+
+    benchmarks: list[Any] = [
+        {
+            escape(benchmark.spec.title): [
+                *(entry(t.title, addresses.task_page(t)) for t in benchmark.tasks.values()),
+            ]
+        }
+        for benchmark in board.benchmarks.values()
+    ]
+    return [
+        entry("Overview", ""),
+        *(benchmarks if len(benchmarks) <= MOST_BENCHMARK_TABS else [{"Benchmarks": benchmarks}]),
+        {"About": pages},
+    ]
+
+
+def run_mkdocs(board: Board, project: Path, out: Path) -> None:
+    os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")
+    from mkdocs.commands.build import build
+    from mkdocs.config import load_config
+    from mkdocs.exceptions import MkDocsException
+
+    with _warnings() as warnings:
+        try:
+            config = load_config(str(project / CONFIG), site_dir=str(out), strict=True)
+            config.plugins.on_startup(command="build", dirty=False)
+            try:
+                build(config)
+            finally:
+                config.plugins.on_shutdown()
+        except MkDocsException as error:
+            found = [record.getMessage() for record in warnings] or [error.format_message()]
+            theme = str(project / "theme.yml")
+            raise UserError(
+                *(f"MkDocs: {text.replace(theme, str(board.root / CONFIG))}" for text in found),
+                f"No site was written. Mend {board.root / CONFIG} or {board.root / 'site_src'}.",
+            ) from None
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    logger, handler = logging.getLogger("mkdocs"), BufferingHandler(capacity=10**9)
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)

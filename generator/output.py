@@ -1,0 +1,73 @@
+"""Puts a finished build in its folder, deleting only files that an earlier build wrote."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from spatialboard import atomic
+from spatialboard.board.folder import Board
+from spatialboard.errors import UserError, examples
+
+# Lists what a build wrote, a path a line. Anything else in the folder, such as .git, is a user's.
+MANIFEST = ".spatialboard-site"
+_BOARDS_OWN = ("benchmarks", "submissions", "results", "site_src", ".git")
+
+
+@contextmanager
+def replacing_folder(out: Path, board: Board) -> Iterator[Path]:
+    """An empty folder, whose files move into `out` when the block ends cleanly."""
+    target = out.resolve()
+    _check_target(out, target, board)
+    nearest = next(folder for folder in target.parents if folder.exists())
+    beside = nearest if os.access(nearest, os.W_OK) else None
+    with TemporaryDirectory(prefix=f".{target.name}.", dir=beside) as draft:
+        yield Path(draft)
+        _move_in(Path(draft), target)
+
+
+def _check_target(out: Path, target: Path, board: Board) -> None:
+    for folder in (board.private, *(board.root / name for name in _BOARDS_OWN)):
+        if target.is_relative_to(folder.resolve()):
+            raise UserError(f"{out}: lies in the board's {folder.name}/. Pass another --out.")
+    if target.exists() and not target.is_dir():
+        raise UserError(f"{out}: is a file. Pass a new or empty folder as --out.")
+    if target.exists() and not (target / MANIFEST).is_file() and any(target.iterdir()):
+        raise UserError(
+            f"{out}: holds files, and is not a site that `build` made, so it was left alone. "
+            "Pass a new or empty folder as --out."
+        )
+
+
+def _files(folder: Path) -> set[str]:
+    start = len(str(folder)) + 1
+    return {
+        f"{parent}/{name}"[start:].replace(os.sep, "/")
+        for parent, _, names in os.walk(folder)
+        for name in names
+    }
+
+
+def _move_in(draft: Path, target: Path) -> None:
+    manifest = target / MANIFEST
+    listed = set(manifest.read_text("utf-8").splitlines()) if manifest.exists() else set()
+    present, new = _files(target), _files(draft)
+    if foreign := sorted((present - listed) & new):
+        raise UserError(
+            f"{target}: {examples(foreign)} was not written by `build`, which now has a file of "
+            "that name. Move it away, and build again."
+        )
+    # Both builds' files are listed until the move is over, so a killed run orphans none.
+    atomic.write(manifest, "\n".join(sorted(listed | new)) + "\n")
+    for name in (present & listed) - new:
+        (target / name).unlink()
+        for folder in (target / name).parents:
+            if folder == target or any(folder.iterdir()):
+                break
+            folder.rmdir()
+    for name in new:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(draft / name, target / name)
+    atomic.write(manifest, "\n".join(sorted(new)) + "\n")

@@ -1,0 +1,85 @@
+"""All that the site is made from: a board's public files, read once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from generator.looks import Look, assign_looks
+from spatialboard.board.folder import Board
+from spatialboard.board.submissions import Details, Method, read_methods
+from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.errors import Problems
+from spatialboard.results.fingerprints import out_of_date
+from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Table, leaderboard
+from spatialboard.results.ledger import Ledger, read_ledger
+from spatialboard.results.schema import read_results
+
+
+@dataclass(frozen=True)
+class Track:
+    ranked: Leaderboard
+    ledger: Ledger
+    # Why `score` would work its results out again. Empty if they are current.
+    stale: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.ranked.track
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A submitted or a reported method, with its row in each split that has one."""
+
+    key: RowKey
+    details: Details
+    rows: list[tuple[Table, Row]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Site:
+    board: Board
+    methods: dict[str, Method]
+    # By task id, then by name.
+    tracks: dict[str, dict[str, Track]]
+    profiles: dict[RowKey, Profile]
+    looks: dict[RowKey, Look]
+
+    def every_track(self) -> Iterator[Track]:
+        return (track for of_task in self.tracks.values() for track in of_task.values())
+
+    def leaderboards(self, benchmark: Benchmark) -> list[Leaderboard]:
+        return [t.ranked for t in self.every_track() if t.ranked.task.benchmark is benchmark]
+
+
+def gather(board: Board) -> Site:
+    methods = read_methods(board)
+    tracks: dict[str, dict[str, Track]] = {}
+    with Problems() as problems:
+        for task in board.tasks.values():
+            with problems.collect():
+                tracks[task.id] = {t: _track(board, task, t, methods) for t in task.spec.tracks}
+    profiles: dict[RowKey, Profile] = {
+        ("scored", name): Profile(("scored", name), method.submission or Details(name=name))
+        for name, method in methods.items()
+    }
+    tables = [
+        table
+        for of_task in tracks.values()
+        for track in of_task.values()
+        for table in track.ranked.overall.values()
+    ]
+    for table in tables:
+        for row in table.rows:
+            if not row.is_reference:
+                profile = profiles.setdefault(row.key, Profile(row.key, row.details))
+                profile.rows.append((table, row))
+    return Site(board, methods, tracks, profiles, assign_looks(tables))
+
+
+def _track(board: Board, task: Task, name: str, methods: dict[str, Method]) -> Track:
+    results = read_results(board, task.id, name)
+    return Track(
+        leaderboard(task, name, results, methods),
+        read_ledger(board, task.id, name),
+        out_of_date(task, results) if results else [],
+    )
