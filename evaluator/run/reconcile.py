@@ -1,6 +1,5 @@
 """Works out what one track's results and ledger should be, doing only what is outstanding."""
 
-from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from datetime import date
@@ -12,7 +11,7 @@ from evaluator.terms import Terms
 from spatialboard.bundles.refusals import PASSING, Reason
 from spatialboard.errors import UserError
 from spatialboard.results.fingerprints import OF_TERMS
-from spatialboard.results.ledger import Try, tries_allowed, tries_used
+from spatialboard.results.ledger import Allowance, Try
 from spatialboard.results.schema import BundleState, Results
 
 # Reasons that are found by opening a bundle, and hold for as long as it and the code are the same.
@@ -78,15 +77,8 @@ class Reconciler:
         return state if same else None
 
     def within_quota(self, candidates: list[Candidate]) -> list[Candidate]:
-        used = tries_used(self.plan.board, self.tries, self.day) if candidates else Counter()
-        admitted = []
-        for candidate in candidates:
-            assert candidate.owner
-            allowed = tries_allowed(self.plan.board, self.plan.task, candidate.owner, self.day)
-            if allowed is None or used[candidate.owner] < allowed:
-                used[candidate.owner] += 1
-                admitted.append(candidate)
-        return admitted
+        left = Allowance(self.plan.board.config, self.plan.task, self.tries, self.day)
+        return [c for c in candidates if c.owner and left.admit(c.owner, c.entry.method)]
 
     def key(self, candidate: Candidate) -> str:
         return self.plan.cache_key(candidate.entry.method, candidate.owner, candidate.sha256)

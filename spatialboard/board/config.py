@@ -1,11 +1,38 @@
 """board.yml: who runs the board, and the rules that submissions are held to."""
 
+import re
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import NonNegativeInt, PositiveInt, field_validator
+from pydantic import BeforeValidator, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialboard.board.records import Format, Handle, Record
+from spatialboard.board.records import Format, Handle, Record, matching
+
+CONFIG_FILE = "board.yml"
+
+# Stricter than any URL parser, so that none of them can read another host out of it.
+_HTTPS = re.compile(r"https://([a-z0-9.-]+)(:\d{1,5})?(?:[/?#][!-~]*)?", re.IGNORECASE | re.ASCII)
+
+
+def _bare_host(value: Any) -> Any:
+    return value.lower().removeprefix("https://").rstrip("/") if isinstance(value, str) else value
+
+
+def _repository_url(value: Any) -> Any:
+    """Takes OWNER/NAME, and the addresses that git clones from."""
+    if not isinstance(value, str):
+        return value
+    on_github = r"(?:(?:https://|ssh://)?(?:[^@/]+@)?github\.com[:/])?([\w-]+/[\w.-]+)"
+    value = value.rstrip("/").removesuffix(".git")
+    return f"https://github.com/{found[1]}" if (found := re.fullmatch(on_github, value)) else value
+
+
+Host = Annotated[
+    str,
+    BeforeValidator(_bare_host),
+    matching(r"(\*\.)?[a-z0-9.-]+(:\d{1,5})?", "a host name, such as zenodo.org or *.hf.co"),
+]
+Address = Annotated[str, matching(r"https?://[^\s<>\"]+", "an address that starts with https://")]
 
 
 class Grant(Record):
@@ -25,17 +52,41 @@ class Quota(Record):
     grants: tuple[Grant, ...] = ()
 
 
+class Downloads(Record):
+    """The most that one bundle named by URL may take. 2 GiB is GitHub's limit for an asset."""
+
+    mib: PositiveFloat = 2048
+    seconds: PositiveFloat = 1800
+
+
 class Config(Record):
     format: Format
     title: str = "spatialboard"
     description: str = ""
-    url: str | None = None
-    repository: str | None = None
+    url: Address | None = None
+    repository: Annotated[Address, BeforeValidator(_repository_url)] | None = None
     maintainers: tuple[Handle, ...] = ()
     quota: Quota = Quota()
-    hosts: tuple[str, ...] = ()
+    hosts: tuple[Host, ...] = ()
+    downloads: Downloads = Downloads()
 
     @field_validator("quota", mode="before")
     @classmethod
     def _bare_count(cls, value: Any) -> Any:
         return {"tries": value} if isinstance(value, str | int) else value
+
+    @field_validator("maintainers", "hosts", mode="before")
+    @classmethod
+    def _bare_list(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    def may_download(self, url: str) -> bool:
+        """Whether the URL is https on one of `hosts`. An entry with a port allows only that one."""
+        if not (found := _HTTPS.fullmatch(url)):
+            return False
+        names = (found[1].lower(), found[1].lower() + (found[2] or ":443"))
+        return any(
+            name.endswith(host[1:]) if host.startswith("*.") else name == host
+            for host in self.hosts
+            for name in names
+        )

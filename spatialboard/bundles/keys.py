@@ -27,7 +27,7 @@ def public_keys(board: Board) -> dict[str, X25519PublicKey]:
     if not path.exists():
         return {}
     with open_text(path) as file:
-        lines = [line.strip() for line in file if line.strip() and not line.startswith("#")]
+        lines = [line for line in map(str.strip, file) if line and not line.startswith("#")]
     try:
         raw = [base64.b64decode(line.removeprefix(_PREFIX), validate=True) for line in lines]
         return {key_id(key): key for key in map(X25519PublicKey.from_public_bytes, raw)}
@@ -62,6 +62,20 @@ def private_key(board: Board, identifier: str) -> X25519PrivateKey:
     if not isinstance(key, X25519PrivateKey) or key_id(key.public_key()) != identifier:
         raise UserError(f"{path}: is not the key that {PUBLIC_FILE} names. {fix}")
     return key
+
+
+def require_private_keys(board: Board) -> None:
+    """Retired keys too: anyone can seal to one, and must not find it missing in mid-run."""
+    current, *retired = public_keys(board) or [key_id(current_key(board))]
+    private_key(board, current)
+    for position, identifier in enumerate(retired, start=2):
+        try:
+            private_key(board, identifier)
+        except UserError as error:
+            raise UserError(
+                f"{error} It is a retired key. If it is lost for good, delete key number "
+                f"{position} from {PUBLIC_FILE}; bundles sealed to it are then refused."
+            ) from None
 
 
 def new_key(board: Board, *, keep_retired: bool = True) -> str:

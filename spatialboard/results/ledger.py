@@ -4,21 +4,25 @@ It is only ever added to, so withdrawing a method gives its owner no try back.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from spatialboard.board.config import Config
 from spatialboard.board.folder import Board
 from spatialboard.board.records import FORMAT, Format, Record
 from spatialboard.board.tasks import Task
 from spatialboard.results.schema import Source, read_stored
 
+# As YYYY-MM-DD, in UTC.
+Day = Annotated[str, AfterValidator(lambda day: date.fromisoformat(day).isoformat())]
+
 
 class Try(NamedTuple):
-    # As YYYY-MM-DD, in UTC.
-    day: str
+    day: Day
     owner: str
     method: str
     sha256: str
@@ -37,7 +41,7 @@ class Move(NamedTuple):
 
 
 class Change(Record):
-    day: str
+    day: Day
     # Keys of fingerprints.CAUSES.
     causes: list[str]
     # A digest of the results that were replaced and of those that replaced them.
@@ -63,18 +67,47 @@ def read_ledger(board: Board, task: str, track: str) -> Ledger:
     return read_stored(ledger_file(board, task, track), Ledger) or Ledger()
 
 
-def tries_used(board: Board, tries: list[Try], day: date) -> Counter[str]:
-    """Each owner's tries within the quota's window that ends on `day`."""
-    days = board.config.quota.days
-    return Counter(t.owner for t in tries if (day - date.fromisoformat(t.day)).days < days)
+class Allowance:
+    """The tries used on one track, within the quota's window that ends on `day`.
 
+    A try counts against its owner and against its method, so handing a method to another owner,
+    even to a maintainer, brings no fresh tries.
+    """
 
-def tries_allowed(board: Board, task: Task, owner: str, day: date) -> int | None:
-    """The owner's quota on each of the task's tracks. None if no quota applies."""
-    if not task.hidden or owner in board.config.maintainers:
-        return None
-    return board.config.quota.tries + sum(
-        grant.tries
-        for grant in board.config.quota.grants
-        if grant.owner == owner and grant.task in (None, task.id) and day <= (grant.until or day)
-    )
+    def __init__(self, config: Config, task: Task, tries: Iterable[Try], day: date) -> None:
+        self.config, self.task, self.day = config, task, day
+        self.by_owner: Counter[str] = Counter()
+        self.by_method: Counter[str] = Counter()
+        self.by_both: Counter[tuple[str, str]] = Counter()
+        for past in tries:
+            if (day - date.fromisoformat(past.day)).days < config.quota.days:
+                self.spend(past.owner, past.method)
+
+    def applies(self, owner: str, method: str) -> bool:
+        exempt = owner in self.config.maintainers and not self.by_method[method]
+        return self.task.hidden and not exempt
+
+    def spend(self, owner: str, method: str) -> None:
+        if self.applies(owner, method):
+            self.by_owner[owner] += 1
+            self.by_method[method] += 1
+            self.by_both[owner, method] += 1
+
+    def used(self, owner: str, method: str) -> int:
+        return self.by_owner[owner] + self.by_method[method] - self.by_both[owner, method]
+
+    def allowed(self, owner: str) -> int:
+        return self.config.quota.tries + sum(
+            grant.tries
+            for grant in self.config.quota.grants
+            if grant.owner == owner
+            and grant.task in (None, self.task.id)
+            and self.day <= (grant.until or self.day)
+        )
+
+    def admit(self, owner: str, method: str) -> bool:
+        """Spends a try, if there is one left."""
+        if self.applies(owner, method) and self.used(owner, method) >= self.allowed(owner):
+            return False
+        self.spend(owner, method)
+        return True

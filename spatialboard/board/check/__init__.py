@@ -1,0 +1,1 @@
+"""`check`: all that can be validated with no truth, key or torch."""

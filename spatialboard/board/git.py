@@ -1,0 +1,48 @@
+"""The git repository that a board lies in."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spatialboard.errors import UserError
+from spatialboard.text import one_line
+
+
+class GitError(UserError):
+    """git ran and refused."""
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def __call__(self, *arguments: str) -> str:
+        """The command's output, without its last line end."""
+        # Nobody answers a prompt under cron, and a stranger's file name is not a pattern.
+        settings = {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+        try:
+            done = subprocess.run(
+                ["git", "-C", self.folder, *arguments],
+                env={**os.environ, **settings, **self.environment},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not installed. Install it, and run this again.") from None
+        if done.returncode:
+            said = one_line(done.stderr.decode(errors="replace"))
+            raise GitError(f"{self.folder}: `git {arguments[0]}` failed: {said}")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """As a call, for a question to which git may have no answer."""
+        try:
+            return self(*arguments)
+        except GitError:
+            return None
+
+    def paths(self, command: str, *arguments: str) -> list[str]:
+        return self(command, "-z", *arguments).split("\0")[:-1]

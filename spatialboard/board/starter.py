@@ -1,0 +1,114 @@
+"""The files that a new board starts with."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from spatialboard import shipped
+from spatialboard.board.config import Config
+
+OWNERS_FILE = ".github/CODEOWNERS"
+# The repository's own copies. Its tests workflow stays behind, as a board has no source.
+GITHUB_FILES = (
+    ".github/workflows/check.yml",
+    ".github/workflows/pages.yml",
+    ".github/companion/score.yml",
+    ".github/install.py",
+    ".github/pull_request_template.md",
+)
+
+CONFIG = """\
+format: 1
+title: spatialboard
+description:
+# Where the site is published, and the repository that takes pull requests.
+url:
+repository:
+# GitHub handles of the people who run the board. No quota applies to them.
+maintainers: []
+# Bundles that an owner may have scored on one task and track, in so many days.
+quota:
+  tries: 3
+  days: 30
+# Hosts that bundles too large for git may be downloaded from, and that they redirect to.
+hosts: []
+"""
+
+_README = """\
+# {title}
+
+A leaderboard run with spatialboard. Predictions are sealed, so only the maintainers can read them.
+
+To submit, fork and clone this repository, then:
+
+```sh
+pip install -r .github/requirements.txt
+spatialboard items BENCHMARK/TASK
+spatialboard pack PREDICTIONS --task BENCHMARK/TASK --method ID --owner YOUR_GITHUB_HANDLE
+```
+
+Commit `submissions/ID/` and open a pull request. Your row appears after the merge, once the
+maintainers' machine has scored it.
+
+| Path | Holds |
+| --- | --- |
+| `benchmarks/` | Each benchmark's tasks and public items |
+| `submissions/` | A folder a method |
+| `results/` | Scores and the ledger of tries, written by `spatialboard score` |
+| `board.yml`, `board.pub` | The board's rules, and the key that predictions are sealed to |
+"""
+
+_OWNERS = """\
+# A maintainer reviews every pull request. `spatialboard init --adopt` writes the handles.
+{rule}
+"""
+
+
+def starter_files(config: Config) -> dict[str, bytes]:
+    written = {
+        "README.md": _README.format(title=_as_markdown(config.title)),
+        ".gitignore": "/.private/\n/.venv/\n/site/\n",
+        ".gitattributes": "*.sealed binary\n*.json text eol=lf\n*.jsonl text eol=lf\n",
+        "submissions/.gitkeep": "",
+        "results/.gitkeep": "",
+        OWNERS_FILE: code_owners(config),
+    }
+    copied = [shipped.ROOT / name for name in (*GITHUB_FILES, "mkdocs.yml")]
+    copied += (shipped.ROOT / "site_src" / "pages").rglob("*")
+    return {name: text.encode() for name, text in written.items()} | _copies(copied)
+
+
+def benchmark_files() -> dict[str, bytes]:
+    """Of the three papers. A checkout that is itself a board may hold others."""
+    return _copies(
+        [
+            shipped.ROOT / "benchmarks" / benchmark / name
+            for benchmark in ("inconsistency", "pumpire", "uniqa3d")
+            for name in ("benchmark.yml", "reported.csv")
+        ]
+    )
+
+
+def code_owners(config: Config) -> str:
+    handles = " ".join(f"@{handle}" for handle in config.maintainers)
+    return _OWNERS.format(rule=f"* {handles}" if handles else "# * @HANDLE")
+
+
+def with_settings(text: str, settings: Mapping[str, object]) -> str:
+    """board.yml's text with these fields set, and its comments and other fields as they were."""
+    text = text.replace("\r\n", "\n").rstrip("\n") + "\n"
+    for name, value in settings.items():
+        # JSON is YAML, and needs no thought about what a title holds.
+        line = f"{name}: {json.dumps(value, ensure_ascii=False)}\n" if value else f"{name}:\n"
+        field = re.search(rf"^{name} *:.*\n(?:(?:(?:#.*)?\n)*[ -].*\n)*", text, re.M | re.I)
+        text = text[: field.start()] + line + text[field.end() :] if field else text + line
+    return text
+
+
+def _copies(paths: list[Path]) -> dict[str, bytes]:
+    return {p.relative_to(shipped.ROOT).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+
+def _as_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&#]", r"\\\g<0>", " ".join(text.split()))
