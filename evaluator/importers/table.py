@@ -10,9 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from evaluator.importers.install import Question
-from spatialboard.answers.parser import parser_for
-from spatialboard.board.items import Item
-from spatialboard.board.records import validate
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
 from spatialboard.sheets import Row, Sheet, read_sheet
@@ -36,6 +33,7 @@ OPTIONAL = {
 }
 # A median above this many metres is a sheet in centimetres or millimetres.
 PLAUSIBLE_METRES = 100
+_AS_EXCEL_SAVES = {"yes": "true", "no": "false"}
 
 Fields = tuple[dict[str, Any], dict[str, Any]]
 
@@ -109,15 +107,24 @@ def _attributes(sheet: Sheet, row: Row, task: Task, columns: list[str]) -> dict[
 
 
 def _label(sheet: Sheet, row: Row, column: str, task: Task, options: Any) -> str:
-    """Read as a reply is, so that `b`, `2.0`, `TRUE` or an option's text all give the label."""
-    fields = {"id": row["id"], "split": "", "options": options}
-    item = validate(fields, sheet.where(row), Item)
-    if (label := parser_for(item, task.spec)((row[column],))) is None:
-        raise UserError(
-            f"{sheet.where(row)}: {column} {row[column][:40]!r} is not one of the options "
-            f"{examples(item.choices, 8)}."
+    """The option that a cell names in any case: by label, text or synonym, `2.0` or `TRUE`."""
+    texts = options if isinstance(options, dict) else dict.fromkeys(options, "")
+    if row[column] in texts:
+        return row[column]
+    wanted = re.sub(r"(?<=\d)[.,]0+$", "", row[column].lower())
+    for label, text in texts.items():
+        spellings = (
+            label,
+            text,
+            *task.spec.synonyms.get(label, ()),
+            _AS_EXCEL_SAVES.get(label.lower()),
         )
-    return label
+        if wanted in (spelling.lower() for spelling in spellings if spelling):
+            return str(label)
+    raise UserError(
+        f"{sheet.where(row)}: {column} {row[column][:40]!r} is not one of the options "
+        f"{examples(texts, 8)}."
+    )
 
 
 def _answers(sheet: Sheet, row: Row, task: Task, options: Any) -> dict[str, Any]:

@@ -45,7 +45,9 @@ def _median(values: Tensor) -> Tensor:
 def _least_squares(x: Tensor, y: Tensor, counts: Tensor, block: int) -> tuple[Tensor, Tensor]:
     """The slope and shift, each (frames, 1) in float64, that take x closest to y."""
     sums = []
-    for x_part, y_part, used in zip(*(torch.split(t, block, 1) for t in (x, y, counts)), strict=True):
+    for x_part, y_part, used in zip(
+        *(torch.split(t, block, 1) for t in (x, y, counts)), strict=True
+    ):
         a, b = ((part * used).nan_to_num_(0).double() for part in (x_part, y_part))
         terms = (
             used.sum(1, dtype=torch.float64),

@@ -4,7 +4,9 @@ Masks are floats and nothing is indexed by one: on a CPU that is several times f
 GPU it needs no synchronisation.
 """
 
+import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
@@ -38,6 +40,19 @@ class Rays(NamedTuple):
         return Rays(*(part if part.shape[1] == 1 else part[:, rows] for part in self))
 
 
+class Scratch(threading.local):
+    """A thread's working tensors. Used again for every block, they stay in the CPU's cache."""
+
+    def __init__(self) -> None:
+        self.tensors: dict[str, Tensor] = {}
+
+    def like(self, other: Tensor, name: str) -> Tensor:
+        held = self.tensors.get(name)
+        if held is None or held.numel() < other.numel():
+            held = self.tensors[name] = torch.empty_like(other)
+        return held if held.shape == other.shape else held.view(-1)[: other.numel()].view_as(other)
+
+
 class Block:
     """Implements `metrics.dense.Pixels`. To a formula, an unmeasured pixel has p = g = 1.
 
@@ -51,19 +66,23 @@ class Block:
         true: Tensor,
         depth_range: tuple[float, float],
         rays: tuple[Rays, Rays] | None,
+        scratch: Scratch,
     ) -> None:
         """Takes (frames, rows, width) maps, and the predicted and the true rays."""
         self.shape, self.rays = true.shape, rays
         predicted, true = _flat(predicted), _flat(true)
+        self.out = partial(scratch.like, true)
+        # Holds whatever is summed at once and not needed again.
+        self.passing = self.out("passing")
         if not _known_within(true, 0, LARGEST):
-            true = true.nan_to_num(0, 0, 0).clamp_(min=0)
+            true = torch.nan_to_num(true, 0, 0, 0, out=self.out("true")).clamp_(min=0)
         self.true_or_zero = true
-        self.measured = self.usable = true.sign().sum(-1)
+        self.measured = self.usable = torch.sign(true, out=self.passing).sum(-1)
         if not _known_within(predicted, *depth_range):
-            usable = predicted.nan_to_num(0, 0, 0).gt_(0)
-            self.usable = usable.mul_(true).sign_().sum(-1)
-            predicted = predicted.nan_to_num(0).clamp_(*depth_range)
-        self.ratio = (predicted / true).nan_to_num_(posinf=1, neginf=1)
+            usable = torch.nan_to_num(predicted, 0, 0, 0, out=self.out("ratio")).gt_(0)
+            self.usable = self.sum(usable, self.passing)
+            predicted = torch.nan_to_num(predicted, 0, out=usable).clamp_(*depth_range)
+        self.ratio = torch.div(predicted, true, out=self.out("ratio")).nan_to_num_(1, 1, 1)
 
     @shared
     def true(self) -> Tensor:
@@ -75,19 +94,19 @@ class Block:
 
     @shared
     def relative(self) -> Tensor:
-        return self.ratio - 1
+        return torch.sub(self.ratio, 1, out=self.out("relative"))
 
     @shared
     def error(self) -> Tensor:
-        return self.relative * self.true_or_zero
+        return torch.mul(self.relative, self.true_or_zero, out=self.out("error"))
 
     @shared
     def log_ratio(self) -> Tensor:
-        return self.ratio.log()
+        return torch.log(self.ratio, out=self.out("log_ratio"))
 
     @shared
     def log_distance(self) -> Tensor:
-        return self.log_ratio.abs()
+        return torch.abs(self.log_ratio, out=self.out("log_distance"))
 
     @shared
     def log_moments(self) -> tuple[Tensor, Tensor]:
@@ -112,8 +131,11 @@ class Block:
         error = square.div_(true.x**2 + (true.y**2 + 1)).sqrt_().nan_to_num_(1, 1)
         return _flat(error).mul_(self.true_or_zero.sign())
 
-    def below(self, term: Tensor, threshold: float) -> Tensor:
-        return torch.lt(term, threshold, out=torch.empty_like(term))
+    def count_below(self, term: Tensor, threshold: float) -> Tensor:
+        return torch.lt(term, threshold, out=self.passing).sum(-1)
+
+    def sum_of_sizes(self, term: Tensor) -> Tensor:
+        return torch.abs(term, out=self.passing).sum(-1)
 
     def sum(self, term: Tensor, times: Tensor | None = None) -> Tensor:
         return term.sum(-1) if times is None else torch.linalg.vecdot(term, times)
@@ -142,10 +164,10 @@ class PixelMeans:
     def __init__(
         self, metrics: Sequence[Metric], depth_range: tuple[float, float], device: torch.device
     ) -> None:
-        self.metrics, self.depth_range = metrics, depth_range
+        self.metrics, self.depth_range, self.scratch = metrics, depth_range, Scratch()
         # Formulas sum over every pixel. Each unmeasured one adds the same, which is taken off.
         zero = torch.zeros(1, 1, 1, device=device)
-        hole = Block(zero, zero, depth_range, (Rays(zero, zero),) * 2)
+        hole = Block(zero, zero, depth_range, (Rays(zero, zero),) * 2, Scratch())
         self.of_a_hole = {
             name: torch.stack(sums).double()[:, None] for name, sums in _sums(metrics, hole).items()
         }
@@ -160,7 +182,9 @@ class PixelMeans:
         parts = []
         for rows in (slice(top, top + step) for top in range(0, height, step)):
             rays_here = rays and (rays[0].rows(rows), rays[1].rows(rows))
-            block = Block(predicted[:, rows], true[:, rows], self.depth_range, rays_here)
+            block = Block(
+                predicted[:, rows], true[:, rows], self.depth_range, rays_here, self.scratch
+            )
             sums = _sums(self.metrics, block)
             of_metrics = (one for several in sums.values() for one in several)
             parts.append(torch.stack([block.measured, block.usable, *of_metrics]).double())

@@ -56,8 +56,11 @@ class Pixels(Protocol):
     def point_error(self) -> "Tensor | None":
         """‖P − G‖ ÷ ‖G‖, or None if the method gives neither intrinsics nor points."""
 
-    def below(self, term: "Tensor", threshold: float) -> "Tensor":
-        """1 where the term is under the threshold, else 0."""
+    def count_below(self, term: "Tensor", threshold: float) -> "Tensor":
+        """How many pixels have the term under the threshold."""
+
+    def sum_of_sizes(self, term: "Tensor") -> "Tensor":
+        """The sum of the term's absolute value."""
 
     def sum(self, term: "Tensor", times: "Tensor | None" = None) -> "Tensor":
         """The sum of a term, or of a product of two. Only measured pixels end up counting."""
@@ -83,7 +86,7 @@ def _within(power: int) -> Metric:
         better="higher",
         decimals=2,
         unit="%",
-        pixel_sums=lambda px: px.sum(px.below(px.log_distance, power * math.log(1.25))),
+        pixel_sums=lambda px: px.count_below(px.log_distance, power * math.log(1.25)),
         per_item=lambda mean: mean,
         pooling=SHARE,
     )
@@ -94,7 +97,7 @@ METRICS = (
         "abs_rel",
         "AbsRel",
         "Depth error as a share of the true depth.",
-        lambda px: px.sum(px.relative.abs()),
+        lambda px: px.sum_of_sizes(px.relative),
     ),
     _error(
         "sq_rel",

@@ -65,26 +65,31 @@ def _scores(table: Table, row: Row) -> Iterator[tuple[Metric, Score]]:
     return ((m, row.scores[m.name]) for m in (RANK, *table.metrics) if m.name in row.scores)
 
 
+def long_form(tables: Sequence[Table]) -> Iterator[tuple[tuple[str, ...], Metric, Score]]:
+    """Each score, with the first five of CSV_COLUMNS."""
+    for table in tables:
+        for row in table.rows:
+            where = (table.track, table.split, one_line(table.slice), row.method, row.source)
+            yield from ((where, metric, score) for metric, score in _scores(table, row))
+
+
 def to_csv(tables: Sequence[Table]) -> str:
     # No cell can start a formula: ids and names start with a letter or digit.
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(CSV_COLUMNS)
-    for table in tables:
-        for row in table.rows:
-            where = (table.track, table.split, one_line(table.slice), row.method, row.source)
-            for metric, score in _scores(table, row):
-                numbers = (number(value, metric, score.decimals) for value in score[:3])
-                writer.writerow((*where, metric.name, *numbers, score.n))
+    for where, metric, score in long_form(tables):
+        numbers = (number(value, metric, score.decimals) for value in score[:3])
+        writer.writerow((*where, metric.name, *numbers, score.n))
     return text.getvalue()
 
 
 def to_json(tables: Sequence[Table]) -> str:
-    listed = [_table_record(table) for table in tables]
+    listed = [table_record(table) for table in tables]
     return json.dumps({"format": FORMAT, "tables": listed}, ensure_ascii=False) + "\n"
 
 
-def _table_record(table: Table) -> dict[str, Any]:
+def table_record(table: Table) -> dict[str, Any]:
     about = ("name", "label", "unit", "better", "decimals")
     return {
         "task": table.task.id,
