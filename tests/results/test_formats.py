@@ -1,0 +1,102 @@
+import csv
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+
+import markdown
+import pytest
+
+from tests.boards import add_task, new_board, submit
+from tests.commands import run
+from tests.scoring import answers
+
+HOSTILE = (
+    r"=1+1 <script>x</script> | [a](javascript:b) {: onclick=c} \input{d} 50% & $_^~#" + "\x1b[2J"
+)
+SHOWN = HOSTILE.replace("\x1b", "\ufffd")
+
+
+@pytest.fixture(scope="module")
+def board(tmp_path_factory):
+    root = new_board(tmp_path_factory.mktemp("formats"))
+    items = [{"id": f"{i}", "split": "s", "options": ["A", "B"], "note": "=cmd"} for i in range(40)]
+    truth = [{"id": item["id"], "answer": "A"} for item in items]
+    task = add_task(root, "b/t", items, truth, kind="choice", slices=["note"])
+    submit(root, task, "odd", answers("A" * 30 + "B" * 10), name=HOSTILE)
+    submit(root, task, "plain", answers("A" * 20 + "B" * 20))
+    run("score", board=root)
+    return root
+
+
+def printed(board, format, *options):
+    return run("table", "b/t", "--format", format, *options, board=board).out
+
+
+def test_csv_has_the_documented_columns_and_no_formula(board):
+    rows = list(csv.reader(printed(board, "csv", "--by", "note").splitlines()))
+    assert ",".join(rows[0]) == "track,split,slice,method,source,metric,value,low,high,n"
+    assert rows[1] == [
+        "default",
+        "s",
+        "note==cmd",
+        "odd",
+        "scored",
+        "accuracy",
+        "75.00",
+        "59.81",
+        "85.81",
+        "40",
+    ]
+    assert not any(cell.startswith(("=", "+", "@")) for row in rows for cell in row)
+
+
+def test_json_and_text_show_the_name_without_control_characters(board):
+    (found,) = json.loads(printed(board, "json"))["tables"]
+    assert found["rows"][0]["name"] == SHOWN
+    assert found["rows"][0]["scores"]["rank"] == {"value": 1, "low": 1, "high": 1, "n": 40}
+    assert SHOWN in printed(board, "text")
+
+
+def test_markdown_renders_the_name_as_one_cell_of_text(board):
+    tags, texts = set(), []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.update([tag, *dict(attributes)])
+    parser.handle_data = texts.append
+    parser.feed(markdown.markdown(printed(board, "markdown"), extensions=["tables", "attr_list"]))
+    assert SHOWN in texts
+    assert tags == {"p", "strong", "table", "thead", "tbody", "tr", "th", "td", "style"}
+
+
+def test_latex_uses_only_its_own_commands(board):
+    text = printed(board, "latex")
+    own = "begin end toprule midrule bottomrule uparrow downarrow textbf underline emph"
+    escapes = "textbackslash textasciitilde textasciicircum"
+    assert set(re.findall(r"\\([a-zA-Z]+)", text)) == {*own.split(), *escapes.split()}
+    assert {
+        len(re.findall(r"(?<!\\)&", line)) for line in text.splitlines() if line.endswith("\\\\")
+    } == {3}
+    assert r"\textbf{75.00}" in text and r"\underline{50.00}" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["b/tt"], "Did you mean 'b/t'"),
+        (["b/t", "--methods", "plane"], "Did you mean 'plain'"),
+        (["b/t", "--metrics", "acuracy", "--split", "x"], "no split 'x'"),
+        (["b/t", "--by", "nope"], "no slice 'nope'"),
+    ],
+)
+def test_an_unknown_name_gets_a_suggestion(board, words, message):
+    assert message in run("table", *words, board=board, expect=1).err
+
+
+def test_a_withdrawn_method_leaves_and_stale_scores_are_said_to_be(board, tmp_path):
+    copy = shutil.copytree(board, tmp_path / "copy")
+    shutil.rmtree(copy / "submissions/plain")
+    assert run("table", "b/t", board=copy).err == ""
+    with (copy / "benchmarks/b/t/items.jsonl").open("a") as items:
+        items.write('{"id": "new", "split": "s", "options": ["A", "B"]}\n')
+    result = run("table", "b/t", board=copy)
+    assert "plain" not in result.out and "out of date: the items changed" in result.err
