@@ -33,7 +33,7 @@ def rescoring_causes(outcome: Outcome) -> list[str]:
 def next_ledger(outcome: Outcome, moved: list[Move], day: date) -> Ledger:
     """Keeps what a cited number could have been: all that a re-scoring moves, and the scores of
     a bundle that is replaced or withdrawn. Places that shift as others arrive are left to git."""
-    plan, changes = outcome.plan, list(outcome.plan.ledger.changes)
+    plan = outcome.plan
     causes = rescoring_causes(outcome)
     before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
     replaced = {method for method, state in before.items() if after.get(method) != state}
@@ -45,18 +45,22 @@ def next_ledger(outcome: Outcome, moved: list[Move], day: date) -> Ledger:
     ]
     if any(move.method in replaced for move in kept):
         causes.append("bundles")
-    # The ledger is written first, so a run that was killed in between has already recorded this.
     step = digest(plan.previous and plan.previous.fingerprints, plan.fingerprints, kept)
-    if kept and not (changes and changes[-1].step == step):
-        changes.append(Change(day=day.isoformat(), causes=causes, step=step, moves=kept))
-    return Ledger(tries=outcome.tries, changes=changes)
+    change = Change(day=day.isoformat(), causes=causes, step=step, moves=kept)
+    return Ledger(tries=outcome.tries, changes=recorded(plan.ledger, change))
+
+
+def recorded(ledger: Ledger, change: Change) -> list[Change]:
+    # The ledger is written first, so a run that was killed in between has already recorded this.
+    is_known = ledger.changes and ledger.changes[-1].step == change.step
+    return [*ledger.changes, change] if change.moves and not is_known else ledger.changes
 
 
 def report(outcome: Outcome, moved: list[Move]) -> Iterator[str]:
     plan, kind = outcome.plan, KINDS[outcome.plan.task.spec.kind]
     before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
     causes = "; ".join(CAUSES[name] for name in rescoring_causes(outcome))
-    yield f"{plan.task.id} ({plan.track})" + (f": {causes}" if causes else "")
+    yield plan.name + (f": {causes}" if causes else "")
     for method in before | after:
         if method not in after:
             yield f"  {method}: withdrawn"

@@ -3,28 +3,30 @@
 import contextlib
 import hmac
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
-from evaluator.truth import TRUTH_FILE, Truth
+from evaluator.truth import TRUTH_FILE, Truth, read_truth
 from spatialboard import atomic
 from spatialboard.board.folder import Board
+from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.results.fingerprints import digest, file_sha256, text_digest
 
 
-def truth_digest(board: Board, truth: Truth) -> str:
-    plain = digest(text_digest(truth.folder / TRUTH_FILE), _map_digests(board, truth))
-    if not truth.task.hidden:
-        return plain
-    return hmac.new(_secret(board), plain.encode(), "sha256").hexdigest()[:32]
-
-
-def _secret(board: Board) -> bytes:
-    """From the oldest key at hand, so that rotating the key does not look like a new truth."""
-    current = keys.key_id(keys.current_key(board))
-    held = [name for name in keys.public_keys(board) if keys.private_key_file(board, name).exists()]
-    key = keys.private_key(board, held[-1] if held else current)
-    return hmac.digest(key.private_bytes_raw(), b"spatialboard truth fingerprint", "sha256")
+def fingerprinted_truth(board: Board, task: Task, key_ids: Sequence[str]) -> tuple[Truth, str]:
+    # Digested before it is read: an edit in between then makes the next run score again, where
+    # the other order would pass off the old truth's scores as the new one's.
+    file = board.truth_folder(task) / TRUTH_FILE
+    text = text_digest(file) if file.is_file() else None
+    truth = read_truth(board, task)
+    plain = digest(text, _map_digests(board, truth))
+    if not task.hidden:
+        return truth, plain
+    # From the oldest key, so that rotating the key does not look like a new truth.
+    key = keys.private_key(board, key_ids[-1]).private_bytes_raw()
+    secret = hmac.digest(key, b"spatialboard truth fingerprint", "sha256")
+    return truth, hmac.new(secret, plain.encode(), "sha256").hexdigest()[:32]
 
 
 def _map_digests(board: Board, truth: Truth) -> list[str]:
@@ -38,7 +40,8 @@ def _map_digests(board: Board, truth: Truth) -> list[str]:
         known = json.loads(memo.read_bytes())
     stamps = {path: _stamp(path) for path in files}
     digests = {stamp: known.get(stamp) or file_sha256(path) for path, stamp in stamps.items()}
-    atomic.write(memo, json.dumps(digests))
+    with contextlib.suppress(FileNotFoundError):
+        atomic.write(memo, json.dumps(digests))
     return [digests[stamps[path]] for path in files]
 
 

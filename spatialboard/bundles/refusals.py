@@ -25,7 +25,7 @@ Reason = Literal[
 EXPLANATIONS: dict[Reason, str] = {
     "bad-submission": "Its submission.yml is not valid. `spatialboard check` shows why.",
     "not-a-file": "It is a link or a folder. Commit the file that `pack` wrote.",
-    "too-large": "It is over the size limit. Above 25 MiB, name it by URL in submission.yml.",
+    "too-large": "It is too large. Git takes 25 MiB; a URL in submission.yml, what board.yml says.",
     "unreadable": "It is cut, altered or not a bundle. Pack it again.",
     "wrong-place": "It was packed for another method, owner, task or track. Pack it again.",
     "stale-items": "It was packed for other items than the task has now. Pack it again.",
@@ -34,7 +34,7 @@ EXPLANATIONS: dict[Reason, str] = {
     "does-not-open": "It was changed after sealing, so it does not open. Pack it again.",
     "bad-content": "Its content is not what `pack` writes. Pack it again.",
     "host": "Its URL, or a redirect, is not https on a host that board.yml lists.",
-    "checksum": "The download does not have the SHA-256 that submission.yml gives.",
+    "checksum": "The download lacks the SHA-256 that submission.yml gives. Correct it, or the URL.",
     "download": "It could not be downloaded. The next run tries again.",
     "quota": "Its owner has used all tries for now. It is scored when one comes free.",
     "failed": "Scoring it failed on the maintainers' side. The next run tries again.",

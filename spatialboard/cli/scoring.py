@@ -14,17 +14,27 @@ app = typer.Typer()
 def score(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would move.")] = False,
     device: DeviceOption = "auto",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread bundles over a Dask cluster.")
+    ] = None,
+    push: Annotated[
+        bool, typer.Option("--push", help="Score the remote's branch, and push results/ to it.")
+    ] = False,
     board: BoardOption = HERE,
 ) -> None:
     """Bring results/ up to date, and print what moved."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from evaluator.run.score import only_run, score_board
+    from evaluator.run.cluster import cluster_workers
+    from evaluator.run.execute import local_workers
+    from evaluator.run.push import score_and_push
+    from evaluator.run.score import Run, only_run, score_board
     from spatialboard.board.folder import open_board
 
     opened = open_board(board)
-    with only_run(opened), ThreadPoolExecutor(1) as executor:
-        lines = score_board(opened, device, executor, dry_run=dry_run)
+    pool = local_workers() if scheduler is None else cluster_workers(scheduler)
+    with only_run(opened), pool as workers:
+        lines = (score_and_push if push else score_board)(
+            opened, Run(device, workers, dry_run, say)
+        )
     show("".join(f"{printable(line)}\n" for line in lines))
     if not lines:
         say("Nothing to do: results/ is up to date.")

@@ -27,11 +27,13 @@ CAUSES = {
     "reported": "a reported figure changed",
     "architectures": "a method's architecture changed",
     "bundles": "a bundle was added, replaced or withdrawn",
+    "closed": "the task or track was closed or removed",
 }
 # Terms an item depend on these alone, and are cached under them.
 OF_TERMS = ("truth", "items", "settings", "code")
 
-_SCORING_SETTINGS = {"kind", "prompt", "synonyms", "sampling", "depth_range", "constant_guess"}
+# Any other setting is taken to move scores, so a new one cannot be forgotten.
+_NOT_FOR_TERMS = {"title", "description", "splits", "tracks", "slices", "max_invalid", "prior"}
 _IMPORT = re.compile(
     rb"^ *from ((?:spatialboard|evaluator)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
 )
@@ -55,7 +57,6 @@ def file_sha256(path: Path) -> str:
 
 def public_fingerprints(task: Task, track: str) -> dict[str, str]:
     spec, reported = task.spec, read_reported(task.benchmark)
-    kind_module = f"evaluator.kinds.{spec.kind.replace('-', '_')}"
     slices = [(name, entry.model_dump(exclude={"title"})) for name, entry in spec.slices.items()]
     cited = [
         (figure, reported.methods[figure.method].is_reference)
@@ -65,14 +66,18 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
     return {
         "items": digest(text_digest(task.items_file) if task.items_file.exists() else None),
         "settings": digest(
-            spec.model_dump(include=_SCORING_SETTINGS),
-            spec.tracks[track].model_dump(include={"intrinsics", "alignment"}),
+            spec.model_dump(exclude=_NOT_FOR_TERMS),
+            spec.tracks[track].model_dump(exclude=_NOT_FOR_TERMS),
         ),
-        "code": code_digest(kind_module, "spatialboard.bundles.sealed"),
+        "code": scoring_code_digest(spec.kind),
         "tables": digest(spec.splits, slices, spec.max_invalid, task.hidden),
         "statistics": code_digest("evaluator.statistics.track", "evaluator.disclosure"),
         "reported": digest(cited),
     }
+
+
+def scoring_code_digest(kind: str) -> str:
+    return code_digest(f"evaluator.kinds.{kind.replace('-', '_')}", "spatialboard.bundles.sealed")
 
 
 def out_of_date(task: Task, results: Results) -> list[str]:
@@ -93,16 +98,20 @@ def architectures(methods: Mapping[str, Method]) -> dict[str, str]:
 
 @cache
 def code_digest(*modules: str) -> str:
-    """Covers the modules and all of this project's that they import, found without importing."""
-    found: dict[str, str] = {}
+    return digest({module: text_digest(path) for module, path in sources(*modules).items()})
+
+
+def sources(*modules: str) -> dict[str, Path]:
+    """The modules and all of this project's that they import, found without importing."""
+    found: dict[str, Path] = {}
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
         if module not in found and (path := _source(module)):
-            found[module] = text_digest(path)
+            found[module] = path
             if module not in _REGISTRIES:
                 waiting.extend(_imports(path))
-    return digest(found)
+    return found
 
 
 def _source(module: str) -> Path | None:

@@ -1,0 +1,118 @@
+"""A small board with two tasks, whose scores can be worked out by hand."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import yaml
+
+from spatialboard.board.folder import open_board
+from spatialboard.predictions import Answers, Patches
+from tests.boards import add_task, new_board, submit
+
+QUIZ, TAPE = "quiz/which", "tape/image"
+QUESTIONS, SCENES = 20, 12
+# The marked pixels are 20 apart and fx is 100, so a wall at z gives a distance of z / 5.
+CAMERA = [100, 90, 30, 22]
+
+
+def lab(root, *, distance=0.4, **config):
+    """Every answer of the quiz is A, and every tape reads `distance`."""
+    new_board(root, **config)
+    ids = [f"q{n:02}" for n in range(QUESTIONS)]
+    add_task(
+        root,
+        QUIZ,
+        [{"id": name, "split": "test", "options": ["A", "B"]} for name in ids],
+        [{"id": name, "answer": "A"} for name in ids],
+        kind="choice",
+    )
+    frame = {"split": "test", "width": 64, "height": 48, "points": [[10, 20], [30, 20]]}
+    add_task(
+        root,
+        TAPE,
+        [{"id": f"s{n}", "scene": f"s{n}"} | frame for n in range(SCENES)],
+        [{"id": f"s{n}", "distance": distance, "intrinsics": CAMERA} for n in range(SCENES)],
+        kind="distance",
+        tracks={"default": {"intrinsics": "given"}},
+    )
+    return root
+
+
+def answer(root, method, right, *, wrong="B", **details):
+    """Submits a quiz with so many right answers, for an accuracy of 5 × right."""
+    replies = [(n, ["A" if n < right else wrong]) for n in range(QUESTIONS)]
+    return submit(root, open_board(root).task(QUIZ), method, Answers(replies), **details)
+
+
+def measure(root, method, z, **details):
+    """Submits a wall at depth z."""
+    patches = Patches.blank("depth", SCENES)
+    patches.z[:] = np.reshape(z, (-1, 1, 1, 1))
+    patches.grids[:] = (64, 48, 0, 0, 64, 48)
+    return submit(root, open_board(root).task(TAPE), method, patches, **details)
+
+
+def stored(root, task=QUIZ, suffix=".json"):
+    return json.loads((root / "results" / task / f"default{suffix}").read_bytes())
+
+
+def ledger(root, task=QUIZ):
+    return stored(root, task, ".ledger.json")
+
+
+def states(root, task=QUIZ):
+    """By method: "scored", or the reason why it is not."""
+    return {m: s.get("reason", s["state"]) for m, s in stored(root, task)["bundles"].items()}
+
+
+def scores(root, task=QUIZ, metric="accuracy"):
+    cells = stored(root, task)["cells"]
+    return {c[2]: c[5] for c in cells if c[1] == "" and c[3:5] == ["scored", metric]}
+
+
+def truth_file(root, task=QUIZ):
+    return root / ".private" / "truth" / task / "truth.jsonl"
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
+def configure(root, **settings):
+    path = root / "board.yml"
+    path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | settings))
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    command = ["git", "-C", folder, *identity, "-c", "commit.gpgsign=false", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def commit(folder, message="Change"):
+    git(folder, "add", "--all")
+    git(folder, "commit", "--quiet", "--allow-empty", "-m", message)
+
+
+def under_git(folder):
+    git(folder, "init", "--quiet", "--initial-branch", "main")
+    commit(folder, "Start")
+    return folder
+
+
+def python(code, *arguments, **options):
+    """Runs code in a process of its own, and returns what it prints."""
+    done = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        **options,
+    )
+    assert done.returncode == 0, done.stderr
+    return done

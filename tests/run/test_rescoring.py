@@ -1,0 +1,114 @@
+"""A changed formula, label or setting re-scores what it affects, and nothing else."""
+
+import shutil
+
+import grimp
+import pytest
+
+from evaluator.kinds.choice import ChoiceScorer
+from spatialboard import shipped
+from spatialboard.board.folder import open_board
+from spatialboard.metrics.catalogue import KINDS
+from spatialboard.results.fingerprints import out_of_date, sources
+from spatialboard.results.schema import read_results
+from tests.boards import snapshot
+from tests.commands import run
+from tests.run.lab import QUIZ, TAPE, answer, edit, ledger, measure, python, scores, truth_file
+
+
+@pytest.fixture
+def board(board):
+    answer(board, "one", 1)
+    answer(board, "none", 0)
+    measure(board, "far", 2.5)
+    run("score", board=board)
+    return board
+
+
+def test_one_label_rescores_its_task_and_a_dry_run_shows_each_move_first(board):
+    before = snapshot(board / "results")
+    edit(truth_file(board), '"A"', '"B"')
+    dry = run("score", "--dry-run", board=board)
+    assert snapshot(board / "results") == before
+    assert dry.err.startswith("quiz/which (default): bundles to score: 2\nThis was a dry run")
+    assert dry.out.splitlines() == [
+        "quiz/which (default): the truth changed",
+        "  test, none: accuracy 0.00 → 5.00, rank 2 → 1",
+        "  test, one: accuracy 5.00 → 0.00, rank 1 → 2",
+    ]
+
+    assert run("score", board=board).out == dry.out
+    after = snapshot(board / "results")
+    assert {name for name in after if after[name] != before[name]} == {
+        f"{QUIZ}/default.json",
+        f"{QUIZ}/default.ledger.json",
+    }
+    [change] = ledger(board)["changes"]
+    assert change["causes"] == ["truth"]
+    assert ["test", "", "one", "scored", "accuracy", 5, 0] in change["moves"]
+    assert ["test", "", "one", "scored", "rank", 1, 2] in change["moves"]
+    assert len(ledger(board)["tries"]) == 2
+
+
+def test_a_formula_rescores_just_its_kind_from_the_stored_bundles(board, tmp_path):
+    copy = tmp_path / "source"
+    for package in (shipped.PACKAGE, shipped.ROOT / "evaluator"):
+        shutil.copytree(package, copy / package.name)
+    edit(
+        copy / "spatialboard" / "metrics" / "distance.py",
+        "(frames.predicted - frames.measured).abs() / frames.measured",
+        "(frames.predicted - frames.measured).abs() / frames.predicted",
+    )
+    before, bundles = snapshot(board / "results" / QUIZ), snapshot(board / "submissions")
+    done = python(
+        "import sys\nfrom spatialboard.cli import main\nmain(sys.argv[1:])",
+        *("score", "--board", board),
+        cwd=copy,
+    )
+    assert done.stderr == "tape/image (default): bundles to score: 1\n"
+    assert "a metric or the code behind it changed" in done.stdout
+    assert "far: re 0.250 → 0.200" in done.stdout
+    assert scores(board, TAPE, "re") == {"far": 0.2}
+    assert snapshot(board / "results" / QUIZ) == before
+    assert snapshot(board / "submissions") == bundles
+
+    # To the unedited code, which builds the site, those results are now out of date.
+    opened = open_board(board)
+    stale = {
+        t: out_of_date(opened.task(t), read_results(opened, t, "default")) for t in (QUIZ, TAPE)
+    }
+    assert stale == {QUIZ: [], TAPE: ["a metric or the code behind it changed"]}
+
+
+def test_a_setting_rescores_and_a_title_does_not(board):
+    path = board / "benchmarks" / "tape" / "benchmark.yml"
+    edit(path, "    kind: distance\n", "    kind: distance\n    title: Tapes\n")
+    assert run("score", board=board).out == ""
+    edit(path, "    title: Tapes\n", "    constant_guess: 0.8\n")
+    out = run("score", board=board).out
+    assert out.startswith("tape/image (default): the task's scoring settings changed")
+    assert "re 0.250 → 1.000" in out
+
+
+def test_a_broken_formula_takes_no_row_away(board, monkeypatch):
+    before = snapshot(board / "results")
+    edit(truth_file(board), '"A"', '"B"')
+    monkeypatch.setattr(ChoiceScorer, "given", lambda *_: 1 / 0)
+    err = run("score", board=board, expect=1).err
+    assert "ZeroDivisionError at evaluator/kinds/choice.py" in err
+    assert snapshot(board / "results") == before
+
+
+def test_the_fingerprint_covers_every_module_that_a_kind_imports():
+    graph = grimp.build_graph(
+        "spatialboard", "evaluator", exclude_type_checking_imports=True, cache_dir=None
+    )
+    for registry in ("spatialboard.metrics.catalogue", "evaluator.kinds.registry"):
+        for imported in graph.find_modules_directly_imported_by(registry):
+            graph.remove_import(importer=registry, imported=imported)
+    kinds = [f"evaluator.kinds.{kind.replace('-', '_')}" for kind in KINDS]
+    for module in (*kinds, "evaluator.statistics.track", "evaluator.disclosure"):
+        imported = {m for m in graph.find_upstream_modules(module) if not graph.find_children(m)}
+        assert imported <= sources(module).keys()
+    assert "spatialboard.answers.parser" in sources("evaluator.kinds.choice")
+    assert "evaluator.geometry" in sources("evaluator.kinds.distance")
