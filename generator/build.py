@@ -6,7 +6,11 @@ from tempfile import TemporaryDirectory
 
 from generator.engine import run_mkdocs, write_config
 from generator.output import replacing_folder
+from generator.pages.benchmark import benchmark_files
+from generator.pages.changes import changes_files
+from generator.pages.guides import guide_files
 from generator.pages.home import home_files
+from generator.pages.method import method_files
 from generator.pages.task import task_files
 from generator.render import File, Renderer
 from generator.site import Site, gather
@@ -41,5 +45,10 @@ def _write_project(board: Board, project: Path) -> Site:
 
 def _files(site: Site, renderer: Renderer) -> Iterator[File]:
     yield from home_files(site, renderer)
+    for benchmark in site.board.benchmarks.values():
+        yield from benchmark_files(site, renderer, benchmark)
     for task in site.board.tasks.values():
         yield from task_files(site, renderer, task)
+    yield from method_files(site, renderer)
+    yield from changes_files(site, renderer)
+    yield from guide_files(site, renderer)

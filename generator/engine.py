@@ -51,6 +51,7 @@ def _navigation(board: Board, pages: list[str]) -> list[Any]:
     benchmarks: list[Any] = [
         {
             escape(benchmark.spec.title): [
+                entry("About and summary", addresses.benchmark_page(benchmark)),
                 *(entry(t.title, addresses.task_page(t)) for t in benchmark.tasks.values()),
             ]
         }
@@ -59,7 +60,10 @@ def _navigation(board: Board, pages: list[str]) -> list[Any]:
     return [
         entry("Overview", ""),
         *(benchmarks if len(benchmarks) <= MOST_BENCHMARK_TABS else [{"Benchmarks": benchmarks}]),
-        {"About": pages},
+        entry("Methods", "methods/"),
+        entry("Compare", "compare/"),
+        entry("Submit", "submit/"),
+        {"About": [*pages, entry("Metrics", "metrics/"), entry("Changes", "changes/")]},
     ]
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from generator import addresses, wording
+from generator.analyses import is_clear
 from spatialboard.metrics.metric import RANK, Metric
 from spatialboard.results.formats import interval_text, podium, value_text
 from spatialboard.results.leaderboard import Row, RowKey, Table
@@ -49,6 +50,8 @@ class Grid:
     # "methods", "references" and "apart", each with its lines. Sorting stays within a part.
     parts: list[tuple[str, list[Line]]]
     ranked: bool
+    # What a row is.
+    of: str
 
     @property
     def groups(self) -> list[tuple[str, str, int]]:
@@ -64,11 +67,14 @@ def grid(
     rows: Iterable[Row],
     *,
     ranked: bool = False,
-    linked: bool = True,
-    intervals: bool = True,
+    of: str = "Method",
+    places: bool = False,
 ) -> Grid:
-    """Rows that have no value in any column are left out."""
-    filled = [_cells(column, intervals) for column in columns]
+    """Rows that have no value in any column are left out.
+
+    With `places`, each column is a task of its own, and a cell has its place for an interval.
+    """
+    filled = [(_placed_cells if places else _cells)(column) for column in columns]
     parts: dict[str, list[Line]] = {"methods": [], "references": [], "apart": []}
     blank = Cell()
     for row in rows:
@@ -77,28 +83,40 @@ def grid(
         if any(cell.text for cell in cells):
             place = row.scores.get("rank")
             rank = Cell(value_text(place, RANK), interval_text(place, RANK)) if place else blank
-            part = "apart" if row.apart else "references" if row.is_reference else "methods"
-            parts[part].append(Line(row, addresses.row_page(row) if linked else None, rank, cells))
-    return Grid(caption, columns, [part for part in parts.items() if part[1]], ranked)
+            part = "references" if row.is_reference else "methods"
+            page = addresses.row_page(row) if of == "Method" else None
+            parts["apart" if row.apart and not places else part].append(
+                Line(row, page, rank, cells)
+            )
+    return Grid(caption, columns, [part for part in parts.items() if part[1]], ranked, of)
 
 
-def _cells(column: Column, intervals: bool) -> dict[RowKey, Cell]:
+def _cells(column: Column) -> dict[RowKey, Cell]:
     metric, neutral = column.metric, column.neutral
     medals = podium(column.table, metric)
     cells = {}
     for row in column.table.rows:
         if (score := row.scores.get(metric.name)) is not None:
             mark = _MEDALS.get(medals.get(row.key, 0), "")
-            if neutral is not None and score.low is not None and score.high is not None:
-                mark = "" if score.low <= neutral <= score.high else "clear"
-            shown = intervals and metric.name != "invalid"
-            interval = interval_text(score, metric) if shown else ""
+            if neutral is not None and is_clear(score, neutral):
+                mark = "clear"
+            interval = "" if metric.name == "invalid" else interval_text(score, metric)
             cells[row.key] = Cell(value_text(score, metric), interval, mark)
     return cells
 
 
-def leaderboard_grid(table: Table, caption: str) -> Grid:
-    columns = [Column(table, metric, metric.name, metric.label) for metric in table.metrics]
+def _placed_cells(column: Column) -> dict[RowKey, Cell]:
+    places = {r.key: int(r.scores["rank"].value) for r in column.table.rows if "rank" in r.scores}
+    return {
+        key: Cell(cell.text, f"#{places[key]}", _MEDALS.get(places[key], ""))
+        if key in places
+        else Cell(cell.text, "no rank")
+        for key, cell in _cells(column).items()
+    }
+
+
+def leaderboard_grid(table: Table, caption: str, group: str = "") -> Grid:
+    columns = [Column(table, metric, metric.name, metric.label, group) for metric in table.metrics]
     return grid(caption, columns, table.rows, ranked=any("rank" in r.scores for r in table.rows))
 
 

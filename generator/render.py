@@ -12,6 +12,7 @@ from markupsafe import Markup
 from generator import addresses, wording
 from generator.site import Site
 from spatialboard.errors import UserError
+from spatialboard.metrics.catalogue import KINDS
 from spatialboard.results import formats
 from spatialboard.results.leaderboard import Table
 from spatialboard.text import one_line, printable
@@ -42,7 +43,9 @@ class Renderer:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self.environment.globals.update(site=site, at=addresses, say=wording, formats=formats)
+        self.environment.globals.update(
+            site=site, at=addresses, say=wording, formats=formats, kinds=KINDS
+        )
 
     def page(
         self, address: str, template: str, title: str, *, sidebar: bool = False, **context: Any

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from generator.analyses import Analyses, analyses_of
 from generator.looks import Look, assign_looks
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import Details, Method, read_methods
@@ -20,6 +21,8 @@ class Track:
     ledger: Ledger
     # Why `score` would work its results out again. Empty if they are current.
     stale: list[str]
+    # By split.
+    analyses: dict[str, Analyses]
 
     @property
     def name(self) -> str:
@@ -78,8 +81,6 @@ def gather(board: Board) -> Site:
 
 def _track(board: Board, task: Task, name: str, methods: dict[str, Method]) -> Track:
     results = read_results(board, task.id, name)
-    return Track(
-        leaderboard(task, name, results, methods),
-        read_ledger(board, task.id, name),
-        out_of_date(task, results) if results else [],
-    )
+    ranked = leaderboard(task, name, results, methods)
+    stale = out_of_date(task, results) if results else []
+    return Track(ranked, read_ledger(board, task.id, name), stale, analyses_of(ranked))

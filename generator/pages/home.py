@@ -1,10 +1,58 @@
-"""The home page."""
+"""The home page: what is measured, who leads each task, and every method against every task."""
 
 from collections.abc import Iterator
 
+from generator import addresses, wording
+from generator.grids import Column, Grid, grid
 from generator.render import File, Renderer
 from generator.site import Site
+from generator.standing import cards
+from spatialboard.results.leaderboard import Row, RowKey
+from spatialboard.results.summary import comparable, shown_metric
 
 
 def home_files(site: Site, renderer: Renderer) -> Iterator[File]:
-    yield renderer.page("", "home.html", "Overview")
+    days = [t.day for track in site.every_track() for t in track.ledger.tries]
+    days += [change.day for track in site.every_track() for change in track.ledger.changes]
+    sources = [source for (source, _), profile in site.profiles.items() if profile.rows]
+    yield renderer.page(
+        "",
+        "home.html",
+        "Overview",
+        cards={benchmark: cards(site, benchmark) for benchmark in site.board.benchmarks.values()},
+        matrix=_matrix(site),
+        scored=sources.count("scored"),
+        reported=sources.count("reported"),
+        last_day=max(days, default=None),
+    )
+
+
+def _matrix(site: Site) -> Grid:
+    """Each track's first split that has methods. The leaders come first."""
+    columns = []
+    rows: dict[RowKey, Row] = {}
+    places: dict[RowKey, list[float]] = {}
+    for track in site.every_track():
+        task, tables = track.ranked.task, map(comparable, track.ranked.overall.values())
+        table = next((t for t in tables if any(not row.is_reference for row in t.rows)), None)
+        if table is None:
+            continue
+        metric = shown_metric(table)
+        named = [wording.track_title(task, track.name)] * (len(task.spec.tracks) > 1)
+        columns.append(
+            Column(
+                table,
+                metric,
+                f"{task.id}/{track.name}",
+                " · ".join([task.title, *named]),
+                task.benchmark.spec.title,
+                addresses.benchmark_page(task.benchmark),
+                wording.short_heading(metric),
+            )
+        )
+        for position, row in enumerate(row for row in table.rows if not row.is_reference):
+            rows.setdefault(row.key, row)
+            places.setdefault(row.key, []).append(position)
+    order = sorted(rows, key=lambda key: (min(places[key]), -len(places[key])))
+    together = (rows[key] for key in order)
+    return grid("Methods by tasks", columns, together, places=True)

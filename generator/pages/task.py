@@ -1,19 +1,43 @@
-"""A task's page."""
+"""A task's page: a tab a track and split, each with its leaderboard and its figures."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from generator import addresses
-from generator.grids import leaderboard_grid
-from generator.render import File, Renderer, download_files
+from generator.figures.catalogue import figure_file, figures_of
+from generator.figures.plot import Figure
+from generator.grids import Grid, leaderboard_grid
+from generator.pages.numbers import numbers_files
+from generator.panel import Panel, panels
+from generator.render import File, Renderer, download_files, json_file
 from generator.site import Site
+from generator.task_file import task_record
 from spatialboard.board.tasks import Task
-from spatialboard.results.formats import caption
+
+
+class Tab(NamedTuple):
+    panel: Panel
+    grid: Grid
+    figures: dict[str, list[Figure]]
+    # The items and scenes of its split, or None if the task is closed.
+    size: tuple[int, int] | None
 
 
 def task_files(site: Site, renderer: Renderer, task: Task) -> Iterator[File]:
-    address = addresses.task_page(task)
-    tables = [t for track in site.tracks[task.id].values() for t in track.ranked.overall.values()]
-    grids = {f"{t.track}.{t.split}": leaderboard_grid(t, caption(t)) for t in tables}
-    yield renderer.page(address, "task.html", task.title, grids=grids)
-    for table in tables:
-        yield from download_files(f"{address}{table.track}.{table.split}", [table])
+    address, every = addresses.task_page(task), panels(site, task)
+    tabs = [
+        Tab(p, leaderboard_grid(p.table, p.caption), figures_of(p), _size(task, p.table.split))
+        for p in every
+    ]
+    yield renderer.page(address, "task.html", task.title, task=task, tabs=tabs)
+    for panel, _, figures, _ in tabs:
+        yield from download_files(address + panel.stem, [panel.table])
+        for figure in (figure for section in figures.values() for figure in section):
+            yield figure_file(f"{address}plots/{panel.stem}", figure)
+    yield from numbers_files(renderer, task, every)
+    yield json_file(f"{address}results.json", task_record(site, task, every))
+
+
+def _size(task: Task, split: str) -> tuple[int, int] | None:
+    scenes = [item.scene for item in task.items if item.split == split]
+    return (len(scenes), len(set(scenes) - {None})) if scenes else None

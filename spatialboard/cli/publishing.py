@@ -1,11 +1,20 @@
-"""Commands that render the site."""
+"""Commands that render the site, and print the tables that span several leaderboards."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spatialboard.cli.options import HERE, BoardOption, say
+from spatialboard.cli.options import (
+    HERE,
+    BoardOption,
+    FormatOption,
+    TaskArgument,
+    TrackOption,
+    say,
+    show,
+)
+from spatialboard.errors import UserError, suggestion
 
 app = typer.Typer()
 
@@ -45,3 +54,69 @@ def serve(
     from generator.serve import serve_board
 
     serve_board(board, port, say)
+
+
+@app.command()
+def summary(
+    name: Annotated[str, typer.Argument(metavar="BENCHMARK", show_default=False)],
+    track: Annotated[
+        str | None, typer.Option(help="Only this track; 'all' sets every track side by side.")
+    ] = None,
+    format: FormatOption = "text",
+    board: BoardOption = HERE,
+) -> None:
+    """Print a benchmark's tasks side by side, and rank the methods that have them all."""
+    from spatialboard.board.folder import open_board
+    from spatialboard.board.submissions import read_methods
+    from spatialboard.results.formats import FORMATS
+    from spatialboard.results.leaderboard import leaderboard
+    from spatialboard.results.schema import read_results
+    from spatialboard.results.summary import EVERY, side_by_side, summaries
+
+    opened = open_board(board)
+    if name not in opened.benchmarks:
+        raise UserError(f"There is no benchmark {name!r}. {suggestion(name, opened.benchmarks)}")
+    methods = read_methods(opened)
+    boards = [
+        leaderboard(task, each, read_results(opened, task.id, each), methods)
+        for task in opened.benchmarks[name].tasks.values()
+        for each in task.spec.tracks
+    ]
+    found = summaries(boards)
+    if track is not None:
+        known = {EVERY: side_by_side(boards)} | found
+        if track not in known:
+            raise UserError(f"{name} has no summary for {track!r}. {suggestion(track, known)}")
+        found = {track: known[track]}
+    for each, summarised in found.items():
+        if not summarised.across and each != EVERY:
+            say(f"No method has a place on every task ({each}), so none is ranked across them.")
+    show(FORMATS[format]([summarised.table for summarised in found.values()]))
+
+
+@app.command()
+def sweeps(
+    name: TaskArgument,
+    track: TrackOption = None,
+    format: FormatOption = "text",
+    board: BoardOption = HERE,
+) -> None:
+    """Print the scores of each family against a setting that its members vary."""
+    from spatialboard.board.folder import open_board
+    from spatialboard.board.submissions import read_methods
+    from spatialboard.results.formats import FORMATS
+    from spatialboard.results.leaderboard import leaderboard
+    from spatialboard.results.schema import read_results
+    from spatialboard.results.sweeps import sweeps as sweeps_in
+
+    opened = open_board(board)
+    task, methods = opened.task(name), read_methods(opened)
+    tables = []
+    for each in [task.track(track)] if track else task.spec.tracks:
+        ranked = leaderboard(task, each, read_results(opened, task.id, each), methods)
+        for sweep in (sweep for table in ranked.overall.values() for sweep in sweeps_in(table)):
+            tables += sweep.tables() if format in ("csv", "json") else [sweep.table()]
+    if not tables:
+        say(f"{task.id} has no sweep: no two methods of one `family` differ in one of `settings`.")
+    if tables or format in ("csv", "json"):
+        show(FORMATS[format](tables))

@@ -1,0 +1,56 @@
+"""A benchmark's page: its tasks, the summary across them, its protocol, inputs and citation."""
+
+from collections.abc import Iterator
+
+from generator import addresses, wording
+from generator.figures.catalogue import figure_file
+from generator.figures.settings import settings_figures
+from generator.grids import Column, Grid, grid
+from generator.render import File, Renderer, download_files
+from generator.site import Site
+from generator.standing import cards
+from spatialboard.board.tasks import Benchmark
+from spatialboard.results.summary import EVERY, Summary, shown_metric, side_by_side, summaries
+
+
+def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Iterator[File]:
+    address, boards = addresses.benchmark_page(benchmark), site.leaderboards(benchmark)
+    by_track, everything = summaries(boards), side_by_side(boards)
+    if len(by_track) > 1:
+        by_track = {EVERY: everything} | by_track
+    figures = list(settings_figures(everything, site.looks))
+    yield renderer.page(
+        address,
+        "benchmark.html",
+        benchmark.spec.title,
+        benchmark=benchmark,
+        cards=cards(site, benchmark),
+        summaries={name: (each, _grid(name, each)) for name, each in by_track.items()},
+        figures=figures,
+    )
+    for name, summary in by_track.items():
+        yield from download_files(f"{address}summary.{name}", [summary.table])
+    for figure in figures:
+        yield figure_file(f"{address}plot", figure)
+    if benchmark.spec.citation:
+        yield f"{address}{benchmark.name}.bib", benchmark.spec.citation.strip() + "\n"
+
+
+def _grid(name: str, summary: Summary) -> Grid:
+    columns = [Column(summary.table, m, m.name, m.label, "Across tasks") for m in summary.across]
+    for table in summary.settings:
+        task, metric = table.task, shown_metric(table)
+        track = [wording.track_title(task, table.track)] * (len(task.spec.tracks) > 1)
+        if table.rows:
+            columns.append(
+                Column(
+                    table,
+                    metric,
+                    f"{task.name}.{table.track}.{table.split}",
+                    wording.titled(table.split),
+                    " · ".join([task.title, *track]),
+                    addresses.task_page(task) + (f"?track={table.track}" if track else ""),
+                    wording.short_heading(metric),
+                )
+            )
+    return grid(f"Summary: {name}", columns, summary.table.rows, ranked=bool(summary.across))

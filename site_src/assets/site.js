@@ -1,0 +1,13 @@
+// Starts what each page needs. Pages read without any of it.
+
+import { startPlots } from "./plots.js";
+import { startTables } from "./tables.js";
+import { startTabs } from "./tabs.js";
+
+document.documentElement.classList.add("js");
+startTabs();
+startTables();
+startPlots();
+if (document.querySelector(".sb-pickers")) {
+  (await import("./compare.js")).startCompare();
+}

@@ -1,0 +1,141 @@
+"""A benchmark's tasks side by side, and a score across them for the methods that have them all."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from spatialboard.board.benchmarks import DEFAULT_TRACK, TaskSpec, Track
+from spatialboard.board.tasks import Task
+from spatialboard.metrics.metric import Metric
+from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Score, Table
+from spatialboard.results.ranking import places
+
+EVERY = "all"
+MEAN_RANK = Metric(
+    name="mean_rank",
+    label="Mean rank",
+    summary="Mean place among the methods that have a place on every split of every task: over "
+    "a task's splits first, then over the tasks.",
+    better="lower",
+    decimals=2,
+    ours=True,
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    # A table a task, track and split, without the rows that were measured on other items.
+    settings: tuple[Table, ...]
+    # The scores across tasks. Empty if no method has them all.
+    across: tuple[Metric, ...]
+    # A row a method. Its columns are `across`, then one for each of `settings`.
+    table: Table
+
+
+def shown_metric(table: Table) -> Metric:
+    """The one metric that stands for a table: the headline, unless only another is reported."""
+    headline = table.kind.by_name[table.kind.headline]
+    return headline if headline in table.metrics or not table.metrics else table.metrics[0]
+
+
+def comparable(table: Table) -> Table:
+    """Without the rows that stand apart, unless the table's places are theirs."""
+    if any(row.apart and "rank" in row.scores for row in table.rows):
+        return replace(table, rows=tuple(row for row in table.rows if row.apart))
+    return replace(table, rows=tuple(row for row in table.rows if not row.apart))
+
+
+def summaries(boards: Sequence[Leaderboard]) -> dict[str, Summary]:
+    """By track, from all of one benchmark's leaderboards.
+
+    A task that has no track of that name counts with its first.
+    """
+    by_task: dict[str, dict[str, Leaderboard]] = defaultdict(dict)
+    for ranked in boards:
+        by_task[ranked.task.id][ranked.track] = ranked
+    names = [name for tracks in by_task.values() if len(tracks) > 1 for name in tracks]
+    choices: dict[tuple[str, ...], str] = {}
+    for name in names or [DEFAULT_TRACK]:
+        chosen = tuple(name if name in of else next(iter(of)) for of in by_task.values())
+        choices.setdefault(chosen, name)
+    return {
+        name: _summary([of[t] for of, t in zip(by_task.values(), chosen, strict=True)], name)
+        for chosen, name in choices.items()
+    }
+
+
+def side_by_side(boards: Sequence[Leaderboard]) -> Summary:
+    """Every task on every track. Tracks give different inputs, so no score spans them."""
+    return _summary(boards, EVERY, scored=False)
+
+
+def _summary(boards: Sequence[Leaderboard], track: str, scored: bool = True) -> Summary:
+    by_task = [[comparable(t) for t in ranked.overall.values()] for ranked in boards]
+    settings = tuple(table for tables in by_task for table in tables)
+    rows: dict[RowKey, Row] = {}
+    columns = []
+    for table in settings:
+        metric = shown_metric(table)
+        named_track = [table.track] if len(table.task.spec.tracks) > 1 else []
+        where = [table.task.name, *named_track, table.split]
+        name, label = ".".join([*where, metric.name]), " ".join([*where, metric.label])
+        columns.append(replace(metric, name=name, label=label))
+        for row in table.rows:
+            if metric.name in row.scores:
+                if row.key not in rows:
+                    rows[row.key] = replace(row, scores={}, apart=False)
+                rows[row.key].scores[name] = row.scores[metric.name]
+    across = _score_across(by_task, rows) if scored else ()
+    # As a task of its own, so that every format of `table` prints it. Only `distance` is
+    # ranked by a mean rank.
+    spec = TaskSpec(kind="distance", splits=(EVERY,), tracks={track: Track(), EVERY: Track()})
+    task = Task(boards[0].task.benchmark, "summary", spec)
+    ordered = tuple(sorted(rows.values(), key=_standing))
+    return Summary(settings, across, Table(task, track, EVERY, "", (*across, *columns), ordered))
+
+
+def _score_across(by_task: list[list[Table]], rows: dict[RowKey, Row]) -> tuple[Metric, ...]:
+    """Gives each method that has every task its scores across them, and names those."""
+    placed = [[_placed(table) for table in tables] for tables in by_task]
+    # A split on which nobody has a place, as a withheld one, asks nothing of anybody.
+    placed = [[split for split in splits if split] for splits in placed]
+    if not all(placed):
+        return ()
+    complete = [key for key in rows if all(key in split for task in placed for split in task)]
+    if not complete:
+        return ()
+    # Placed afresh among themselves, or a crowded task would outweigh the others.
+    ranks = [
+        [places(np.array([split[key].scores["rank"].value for key in complete])) for split in task]
+        for task in placed
+    ]
+    means = MEAN_RANK.rounded(np.mean([np.mean(task, axis=0) for task in ranks], axis=0))
+    for key, mean, place in zip(complete, means.tolist(), places(means).tolist(), strict=True):
+        rows[key].scores.update(rank=Score(place), mean_rank=Score(mean))
+    headline, *others = {t.kind.by_name[t.kind.headline] for tables in by_task for t in tables}
+    if others:
+        return (MEAN_RANK,)
+    average = replace(
+        headline,
+        name=f"mean_{headline.name}",
+        label=f"Mean {headline.label}",
+        summary=f"Mean {headline.label} over a task's splits, then over the tasks.",
+    )
+    for key in complete:
+        scores = [[split[key].scores.get(headline.name) for split in task] for task in placed]
+        if all(all(task) for task in scores):
+            mean = fmean(fmean(score.value for score in task if score) for task in scores)
+            rows[key].scores[average.name] = Score(float(average.rounded(mean)))
+    return MEAN_RANK, average
+
+
+def _placed(table: Table) -> dict[RowKey, Row]:
+    return {row.key: row for row in table.rows if "rank" in row.scores}
+
+
+def _standing(row: Row) -> tuple[bool, float]:
+    """By place across the tasks; the rest stay as they first appear, and references go last."""
+    return row.is_reference, row.scores["rank"].value if "rank" in row.scores else float("inf")
