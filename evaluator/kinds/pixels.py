@@ -82,7 +82,9 @@ class Block:
             usable = torch.nan_to_num(predicted, 0, 0, 0, out=self.out("ratio")).gt_(0)
             self.usable = self.sum(usable, self.passing)
             predicted = torch.nan_to_num(predicted, 0, out=usable).clamp_(*depth_range)
-        self.ratio = torch.div(predicted, true, out=self.out("ratio")).nan_to_num_(1, 1, 1)
+        ratio = torch.div(predicted, true, out=self.out("ratio")).nan_to_num_(1, 1, 1)
+        self.relative = torch.sub(ratio, 1, out=self.out("relative"))
+        self.log_ratio = ratio.log_()
 
     @shared
     def true(self) -> Tensor:
@@ -90,19 +92,11 @@ class Block:
 
     @shared
     def predicted(self) -> Tensor:
-        return self.ratio * self.true
-
-    @shared
-    def relative(self) -> Tensor:
-        return torch.sub(self.ratio, 1, out=self.out("relative"))
+        return self.log_ratio.exp() * self.true
 
     @shared
     def error(self) -> Tensor:
         return torch.mul(self.relative, self.true_or_zero, out=self.out("error"))
-
-    @shared
-    def log_ratio(self) -> Tensor:
-        return torch.log(self.ratio, out=self.out("log_ratio"))
 
     @shared
     def log_distance(self) -> Tensor:
@@ -124,8 +118,9 @@ class Block:
         if self.rays is None:
             return None
         own, true = self.rays
-        ratio, along = self.ratio.view(self.shape), self.relative.view(self.shape)
-        across, down = (ratio * own.x).sub_(true.x), (ratio * own.y).sub_(true.y)
+        # (P − G) ÷ g, with p ÷ g written as 1 + relative.
+        along = self.relative.view(self.shape)
+        across, down = (torch.addcmul(a - b, along, a) for a, b in zip(own, true, strict=True))
         square = across.square_().addcmul_(down, down).addcmul_(along, along)
         # A point with no ray counts as if it lay at the camera.
         error = square.div_(true.x**2 + (true.y**2 + 1)).sqrt_().nan_to_num_(1, 1)

@@ -16,11 +16,13 @@ def resample(values: Tensor, grid: Grid, size: tuple[int, int]) -> Tensor:
         return values
     across = _neighbours(width, int(grid.width), grid.left, grid.span_x, values.device)
     down = _neighbours(height, int(grid.height), grid.top, grid.span_y, values.device)
-    return _blend(_blend(values, -1, *across), -2, down[0], down[1], down[2][:, None])
+    left, right = (values.gather(-1, at.expand(*values.shape[:-1], -1)) for at in across[:2])
+    wide = _blend(left, right, across[2])
+    above, below = (wide.index_select(-2, at) for at in down[:2])
+    return _blend(above, below, down[2][:, None])
 
 
-def _blend(values: Tensor, axis: int, before: Tensor, after: Tensor, weight: Tensor) -> Tensor:
-    first, second = values.index_select(axis, before), values.index_select(axis, after)
+def _blend(first: Tensor, second: Tensor, weight: Tensor) -> Tensor:
     return first.mul_(1 - weight).addcmul_(second, weight)
 
 
