@@ -45,14 +45,15 @@ class DenseScorer(Scorer):
         assert isinstance(predictions, Maps)
         work = streaming.batches(self.sizes, self.device)
         cameras = np.full((len(self.items), 4), np.nan)
-        with Problems() as problems:
-            done = streaming.stream(
-                work,
-                partial(self.read, predictions, cameras, problems),
-                partial(self.measure, predictions.quantity),
-                self.device,
-                max(width * height for width, height in self.sizes),
-            )
+        problems = Problems()
+        done = streaming.stream(
+            work,
+            partial(self.read, predictions, cameras, problems),
+            partial(self.measure, predictions.quantity),
+            self.device,
+            max(width * height for width, height in self.sizes),
+        )
+        problems.raise_if_any()
         back = torch.as_tensor(np.argsort(np.concatenate(work)), device=self.device)
         measured = torch.cat([count for count, _, _ in done])[back]
         usable = torch.cat([count for _, count, _ in done])[back]
