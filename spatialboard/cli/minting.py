@@ -1,5 +1,88 @@
 """Commands that make benchmarks."""
 
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from spatialboard.cli.options import HERE, BoardOption, say, show
+from spatialboard.errors import UserError
+from spatialboard.text import printable
+
 app = typer.Typer()
+
+SETTINGS_FILE = "mint.yml"
+
+
+@app.command()
+def mint(
+    captures: Annotated[
+        Path, typer.Argument(metavar="CAPTURES", help="A folder with a folder a scene.")
+    ],
+    name: Annotated[
+        str | None, typer.Option(help="The benchmark's name. By default, the folder's.")
+    ] = None,
+    scale: Annotated[
+        float | None, typer.Option(help="Depth units a metre: 1000 for millimetres.")
+    ] = None,
+    tasks: Annotated[
+        list[str] | None, typer.Option("--tasks", help="Only these recipes, with commas between.")
+    ] = None,
+    settings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=f"By default, CAPTURES/{SETTINGS_FILE}.")
+    ] = None,
+    open_truth: Annotated[bool, typer.Option("--open", help="Publish the truth too.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace an earlier mint of this name.")
+    ] = False,
+    new_seed: Annotated[
+        bool, typer.Option("--new-seed", help="Forget an earlier mint that nobody has seen.")
+    ] = False,
+    board: BoardOption = HERE,
+) -> None:
+    """Build a fresh benchmark, with hidden truth, from RGB-D captures."""
+    from evaluator.mint.settings import Settings
+    from spatialboard.board.folder import open_board
+    from spatialboard.board.records import NAME_PATTERN, read_yaml, validate
+
+    opened = open_board(board)
+    name = name or re.sub(r"[^A-Za-z0-9_]+", "-", captures.resolve().name).strip("-_")
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise UserError(
+            f"{name!r} cannot name a benchmark. Pass a --name of letters, digits, '-' and '_'."
+        )
+    file = settings or captures / SETTINGS_FILE
+    chosen = (read_yaml(file, Settings) if settings or file.exists() else Settings()).model_dump()
+    given = {"scale": scale, "tasks": ",".join(tasks) if tasks else None}
+    chosen |= {option: value for option, value in given.items() if value is not None}
+    checked = validate(chosen, "mint's options", Settings)
+
+    from evaluator.mint.benchmark import Order, mint_benchmark
+
+    say(f"Minting {name} from {captures} ...")
+    report = mint_benchmark(
+        opened, Order(captures, name, checked, not open_truth, replace, new_seed)
+    )
+    show("".join(f"{printable(line)}\n" for line in report))
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A new or empty folder, or an earlier demo.")
+    ] = Path("demo"),
+    serve: Annotated[bool, typer.Option("--serve", help="Then preview the site.")] = False,
+) -> None:
+    """Make a whole board, with every kind of task, and build its site. Needs no network."""
+    from spatialboard.cli import publishing
+    from spatialboard.cli.demo import make_demo
+
+    make_demo(folder)
+    show(f"{folder / 'site' / 'index.html'}\n")
+    say(
+        f"The demo is built. Preview it with: spatialboard serve --board {shlex.quote(str(folder))}"
+    )
+    if serve:
+        publishing.serve(board=folder)

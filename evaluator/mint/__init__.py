@@ -1,0 +1,1 @@
+"""Turns RGB-D captures into a new benchmark: one module a recipe."""

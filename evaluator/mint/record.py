@@ -1,0 +1,34 @@
+"""mint/NAME.json in the private folder: a benchmark's seed, and the frames that it has spent."""
+
+import secrets
+from pathlib import Path
+
+from pydantic import Field
+
+from spatialboard import atomic
+from spatialboard.board.folder import Board
+from spatialboard.board.records import FORMAT, Format, Record, Sha256
+from spatialboard.results.schema import read_stored
+
+
+class Minted(Record):
+    format: Format = FORMAT
+    # 256 bits, in hex.
+    seed: Sha256 = Field(default_factory=lambda: secrets.token_hex(32), repr=False)
+    # Whether its truth has been put on the public side.
+    opened: bool = False
+    # The use that was made of each frame of its scenes, by the frame's digest.
+    frames: dict[str, str] = Field(default_factory=dict)
+
+
+def record_file(board: Board, name: str) -> Path:
+    return board.private / "mint" / f"{name}.json"
+
+
+def read_record(board: Board, name: str) -> Minted | None:
+    return read_stored(record_file(board, name), Minted)
+
+
+def write_record(board: Board, name: str, record: Minted) -> None:
+    board.prepare_private()
+    atomic.write(record_file(board, name), record.model_dump_json(indent=1) + "\n", mode=0o600)

@@ -1,0 +1,66 @@
+"""Every name and every choice of a mint comes from one secret seed."""
+
+import hmac
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+T = TypeVar("T")
+
+# Letters alone, and no vowels: a spreadsheet reads no such name as a number, a date or a word.
+ALPHABET = "bcdfghjkmnpqrstvwxz"
+NAME_LENGTH = 12
+
+
+@dataclass(frozen=True)
+class Secret:
+    seed: bytes = field(repr=False)
+
+    def _number(self, *purpose: object) -> int:
+        return int.from_bytes(hmac.digest(self.seed, json.dumps(purpose).encode(), "sha256"))
+
+    def name(self, *purpose: object) -> str:
+        """A public name that says nothing of what it names."""
+        number, base = self._number("name", *purpose), len(ALPHABET)
+        return "".join(ALPHABET[number // base**place % base] for place in range(NAME_LENGTH))
+
+    def random(self, *purpose: object) -> Generator:
+        """A stream for one purpose, so that the choices that are published foretell no others."""
+        return np.random.default_rng(self._number("stream", *purpose))
+
+
+def shuffled(things: Iterable[T], random: Generator) -> list[T]:
+    listed = list(things)
+    return [listed[at] for at in random.permutation(len(listed))]
+
+
+def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return list(groups.values())
+
+
+def deck(cards: Sequence[T], count: int, random: Generator) -> list[T]:
+    """`count` cards in random order, with each as often as any other, to within one."""
+    order = shuffled(cards, random)
+    return shuffled((order[at % len(order)] for at in range(count)), random)
+
+
+def evened(
+    things: Sequence[T], key: Callable[[T], Hashable], kinds: int, random: Generator
+) -> list[T]:
+    """As many of each of so many kinds as there are of the rarest, the kinds taking turns."""
+    groups = grouped(shuffled(things, random), key)
+    return [thing for row in zip(*groups, strict=False) for thing in row if len(row) == kinds]
+
+
+def upside_down(count: int, share: float, random: Generator) -> list[bool]:
+    """Which of so many items go to the flipped split: `share` of them, on average."""
+    flipped = int(count * share + random.random())
+    return shuffled((at < flipped for at in range(count)), random)

@@ -1,0 +1,100 @@
+"""A benchmark is made aside, and takes its place in the board only once it is whole."""
+
+import filecmp
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from spatialboard.board.folder import Board
+
+DEFINITION = "benchmark.yml"
+
+
+def benchmark_folders(board: Board, name: str) -> tuple[Path, Path]:
+    """Its public folder, and that of its hidden truth."""
+    return board.root / "benchmarks" / name, board.private / "truth" / name
+
+
+@contextmanager
+def staged(board: Board) -> Iterator[Board]:
+    """An empty board, each side of which lies on the same disk as the real one's."""
+    with ExitStack() as stack:
+        if not board.private.exists():
+            stack.callback(_remove_if_unused, board.prepare_private())
+        root, private = (
+            Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".mint-", dir=side)))
+            for side in (board.root, board.private)
+        )
+        # If the process is killed, what it leaves stays out of git.
+        (root / ".gitignore").write_text("*\n")
+        yield replace(board, root=root, private=private)
+
+
+def _remove_if_unused(private: Path) -> None:
+    if [path.name for path in private.iterdir()] == [".gitignore"]:
+        shutil.rmtree(private)
+
+
+def _files(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+def _sides(board: Board, stage: Board, name: str) -> Iterator[tuple[Path, Path]]:
+    return zip(benchmark_folders(board, name), benchmark_folders(stage, name), strict=True)
+
+
+def conflicts(board: Board, stage: Board, name: str) -> list[Path]:
+    """The board's files that the staged benchmark would change or leave stranded.
+
+    A maintainer's edits to benchmark.yml, and files that they added, are no conflict.
+    """
+    found = []
+    for real, new in _sides(board, stage, name):
+        made = _files(new)
+        for path in sorted(_files(real) - {Path(DEFINITION)}):
+            if path in made:
+                differs = not filecmp.cmp(real / path, new / path, shallow=False)
+            else:
+                differs = path.suffix == ".jsonl"
+            if differs:
+                found.append(real / path)
+    return sorted(found, key=lambda path: path.suffix != ".jsonl")
+
+
+def fill_in(board: Board, stage: Board, name: str) -> int:
+    """Moves in whatever the board lacks, and counts the files. On failure, moves nothing."""
+    moves = []
+    for real, new in _sides(board, stage, name):
+        if real.exists():
+            moves += [
+                (new / path, real / path) for path in _files(new) if not (real / path).exists()
+            ]
+        elif new.exists():
+            moves.append((new, real))
+    # The truth goes first: it does no harm without its items.
+    _move_all(moves[::-1])
+    return len(moves)
+
+
+def swap_in(board: Board, stage: Board, name: str) -> Path:
+    """Replaces the benchmark, and returns the private folder that keeps the old one."""
+    shelf = board.private / "replaced"
+    kept = next(path for n in count(1) if not (path := shelf / f"{name}-{n}").exists())
+    (public, new_public), (truth, new_truth) = _sides(board, stage, name)
+    moves = [(public, kept / "public"), (truth, kept / "truth")]
+    moves += [(new_truth, truth), (new_public, public)]
+    _move_all([(source, target) for source, target in moves if source.exists()])
+    return kept
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    with ExitStack() as undo:
+        for source, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(source, target)
+            undo.callback(shutil.move, target, source)
+        undo.pop_all()
