@@ -1,0 +1,1 @@
+"""What the demo is made of: rendered captures, a real stereo pair, and simple baselines."""

@@ -1,0 +1,1 @@
+"""Simple, real algorithms that see only what is public of a task."""
