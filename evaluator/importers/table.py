@@ -4,6 +4,7 @@ A column that the task's kind does not know is an attribute to slice by, and sta
 """
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -57,7 +58,11 @@ def read_table(path: Path, task: Task) -> list[Question]:
             f"{sensor}."
         )
     questions = []
+    sliced = {plain_key(spec.field or name) for name, spec in task.spec.slices.items()}
     with Problems() as problems:
+        for column in ("scene", "group", *sorted(sliced)):
+            with problems.collect():
+                _one_spelling(sheet, column)
         for row in sheet.rows:
             with problems.collect():
                 item, truth = _READERS[kind](sheet, row, task)
@@ -67,6 +72,18 @@ def read_table(path: Path, task: Task) -> list[Question]:
     if kind == "distance" and questions:
         _check_distances(path, questions)
     return _split_by_sensor(task, questions) if by_sensor and questions else questions
+
+
+def _one_spelling(sheet: Sheet, column: str) -> None:
+    """'Desk' beside 'desk' would silently become two scenes, or two levels of a slice."""
+    spellings: dict[str, str] = {}
+    for value, row in {row[column]: row for row in reversed(sheet.rows)}.items():
+        other = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold(), value)
+        if other != value:
+            raise UserError(
+                f"{sheet.where(row)}: {column} {value!r} is also spelled {other!r}. "
+                "Use one spelling, or two names that differ more."
+            )
 
 
 def _listed(cell: str) -> list[str]:
@@ -171,6 +188,8 @@ def _depth_order(sheet: Sheet, row: Row, task: Task) -> Fields:
 
 
 def _distance(sheet: Sheet, row: Row, task: Task) -> Fields:
+    if not row["scene"]:
+        raise UserError(f"{sheet.where(row)}: scene is empty. Name the scene of every frame.")
     item, camera = _marks(sheet, row), [sheet.number(row, column) for column in CAMERA]
     if not (0.1 < camera[2] / max(item["width"], 1) < 0.9 and camera[0] > 10):
         raise UserError(
@@ -198,10 +217,10 @@ _READERS: dict[str, Callable[[Sheet, Row, Task], Fields]] = {
 def _check_distances(path: Path, questions: list[Question]) -> None:
     measured = defaultdict(set)
     for question in questions:
-        measured[question.item.get("scene")].add(question.truth["distance"])
+        measured[question.item["scene"]].add(question.truth["distance"])
     readings = [z for question in questions for z in question.truth.get("sensor", ()) if z]
     with Problems() as problems:
-        if mixed := [str(scene) for scene, distances in measured.items() if len(distances) > 1]:
+        if mixed := [scene for scene, distances in measured.items() if len(distances) > 1]:
             problems.add(
                 f"{path}: the frames of a scene share one measured distance, but those of "
                 f"{examples(mixed)} do not. Give each pair of marks its own scene."
@@ -215,7 +234,7 @@ def _split_by_sensor(task: Task, questions: list[Question]) -> list[Question]:
     from evaluator.importers.sensor_split import challenge_scenes
 
     hard = challenge_scenes(
-        [question.item.get("scene", "") for question in questions],
+        [question.item["scene"] for question in questions],
         [question.item["points"] for question in questions],
         [question.truth["sensor"] for question in questions],
         [question.truth["intrinsics"] for question in questions],
@@ -223,5 +242,5 @@ def _split_by_sensor(task: Task, questions: list[Question]) -> list[Question]:
     )
     normal, challenge, *_ = task.spec.splits
     for question in questions:
-        question.item["split"] = challenge if question.item.get("scene") in hard else normal
+        question.item["split"] = challenge if question.item["scene"] in hard else normal
     return questions

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from spatialboard.board.records import Format, Name, Record, Sha256
 
@@ -12,14 +12,15 @@ Sampling = Literal["nearest", "bilinear", "median"]
 Alignment = Literal["none", "scale", "affine", "inverse-affine"]
 
 DEFAULT_TRACK = "default"
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class Track(Record):
     title: str | None = None
     description: str = ""
-    intrinsics: Literal["predicted", "given"] = "predicted"
+    intrinsics: Annotated[Literal["predicted", "given"], _ANY_CASE] = "predicted"
     prior: bool | None = None
-    alignment: Alignment = "none"
+    alignment: Annotated[Alignment, _ANY_CASE] = "none"
 
     @property
     def gives_prior(self) -> bool:
@@ -60,7 +61,7 @@ class Slice(Record):
 
 
 class TaskSpec(Record):
-    kind: KindName
+    kind: Annotated[KindName, _ANY_CASE]
     title: str | None = None
     description: str = ""
     splits: Annotated[tuple[Name, ...], Field(min_length=1)]
@@ -70,7 +71,7 @@ class TaskSpec(Record):
     slices: dict[Name, Slice] = Field(default_factory=dict)
     prompt: str = ""
     synonyms: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    sampling: Sampling = "nearest"
+    sampling: Annotated[Sampling, _ANY_CASE] = "nearest"
     depth_range: tuple[PositiveFloat, PositiveFloat] = (0.001, 1000.0)
     max_invalid: Annotated[float, Field(ge=0, le=100)] = 1.0
     constant_guess: PositiveFloat = 0.5
@@ -116,7 +117,7 @@ class BenchmarkSpec(Record):
     format: Format
     title: str
     description: str = ""
-    truth: Literal["hidden", "open"] = "hidden"
+    truth: Annotated[Literal["hidden", "open"], _ANY_CASE] = "hidden"
     labels_published: bool = False
     synthetic: bool = False
     paper: str | None = None

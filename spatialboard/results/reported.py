@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -75,8 +76,9 @@ def read_reported(benchmark: Benchmark) -> Reported:
     methods = {}
     with Problems() as problems:
         for column in sorted(set(sheet.columns) - {*REQUIRED, *OPTIONAL}):
-            hint = suggestion(column, REQUIRED + OPTIONAL)
-            problems.add(f"{path}: unknown column {column!r}. {hint}")
+            # Notes may stand in a column of their own, but a misspelt column would be lost.
+            for meant in get_close_matches(column, set(OPTIONAL) - set(sheet.columns), 1, 0.75):
+                problems.add(f"{path}: unknown column {column!r}. Did you mean {meant!r}?")
         for row in sheet.rows:
             with problems.collect():
                 for figure in _figures(benchmark, sheet, row):
@@ -107,7 +109,8 @@ def _figures(benchmark: Benchmark, sheet: Sheet, row: Row) -> list[Figure]:
     metric = _one_of(sheet, row, "metric", measured)
     same_items = _one_of(sheet, row, "same_items", _YES + _NO) in _YES
     value = sheet.number(row, "value")
-    decimals = len(sheet.spelled_number(row, "value").partition(".")[2])
+    printed = sheet.spelled_number(row, "value")
+    decimals = len((f"{value:g}" if "e" in printed.lower() else printed).partition(".")[2])
     n = int(sheet.number(row, "n")) if row["n"] else None
     if not method_id(row["method"]):
         raise UserError(f"{sheet.where(row)}: name the method, with a Latin letter or a digit.")

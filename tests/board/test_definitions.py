@@ -31,6 +31,10 @@ def test_text_that_yaml_would_convert_stays_text():
     assert definition("Tabletop distances", "1.10").title == "1.10"
 
 
+def test_letter_case_of_fields_and_keywords_does_not_matter():
+    assert definition("kind: distance", "Kind: Distance") == definition()
+
+
 def test_a_blank_track_has_the_defaults():
     assert definition(" {intrinsics: predicted}", "") == definition()
 

@@ -83,6 +83,7 @@ def test_depth_order_from_depths(board):
         ("pumpire/image", ",0.5,", ",500,", "Give it in metres"),
         ("pumpire/image", ",0.5,", ",50 cm,", "line 2: distance is '50 cm'"),
         ("pumpire/image", "910,910,640,360", "0.7,1.2,0.5,0.5", "in that image's pixels"),
+        ("pumpire/image", "desk/01,desk", "desk/01,Desk", "'desk' is also spelled 'Desk'"),
         ("pumpire/image", "sensor_z", "z", "has no column 'split'"),
         ("pumpire/image", ",fx,", ",focal,", "has no column 'fx'"),
         ("pumpire/image", "desk/00,", "../00,", "no empty, '.' or '..' part"),

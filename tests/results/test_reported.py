@@ -130,3 +130,12 @@ def test_reported_rows_rank_with_scored_ones_only_on_the_same_items(tmp_path):
 def test_a_faulty_line_is_named(tmp_path, line, message):
     quiz(tmp_path, line)
     assert message in run("table", "b/t", board=tmp_path, expect=1).err
+
+
+def test_a_column_of_notes_is_fine_but_a_misspelt_one_is_not(tmp_path):
+    quiz(tmp_path, "")
+    path = tmp_path / "benchmarks/b/reported.csv"
+    path.write_text(HEADER.replace("\n", ",notes\n") + "t,s,M,accuracy,61,,,https://a.example,seen")
+    assert table(tmp_path, "b/t")["s", "", "reported:m", "accuracy"]["value"] == 61
+    path.write_text(path.read_text().replace("notes", "trak"))
+    assert "Did you mean 'track'" in run("table", "b/t", board=tmp_path, expect=1).err
