@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evaluator.run.failures import BoardChanged, NotScored, discreetly, whereabouts
-from evaluator.run.fetch import fetch, kept_file
+from evaluator.run.fetch import discard_if_damaged, fetch
 from evaluator.run.plan import Candidate
 from evaluator.run.truth_digest import fingerprinted_truth
 from evaluator.terms import Terms
@@ -70,6 +70,9 @@ class Examiner:
                 key = keys.private_key(self.board, envelope.header.key)
                 return scorer.score(open_bundle(envelope, task, key))
         except Refusal as refusal:
+            source = candidate.entry.source
+            if not isinstance(source, Path) and discard_if_damaged(self.board, source):
+                return self.examine(candidate, sealed)
             return NotScored(refusal.reason)
         except (UserError, OSError):
             raise
@@ -79,8 +82,7 @@ class Examiner:
     @contextmanager
     def _as_file(self, candidate: Candidate, sealed: bytes) -> Iterator[Path]:
         if not isinstance(source := candidate.entry.source, Path):
-            kept = kept_file(self.board, source)
-            yield kept if kept.is_file() else fetch(self.board, source)
+            yield fetch(self.board, source)
             return
         work_folder(self.board).mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=work_folder(self.board)) as folder:

@@ -35,9 +35,9 @@ def kept_file(board: Board, bundle: RemoteBundle) -> Path:
 
 
 def fetch(board: Board, bundle: RemoteBundle) -> Path:
-    """The bundle as a file with the stated checksum. Raises a Refusal."""
+    """The bundle as a file, which had the stated checksum when it came. Raises a Refusal."""
     path = kept_file(board, bundle)
-    if path.is_file() and file_sha256(path) == bundle.sha256:
+    if path.is_file():
         return path
     deadline = time.monotonic() + board.config.downloads.seconds
     for pause in (0.0, *PAUSES):
@@ -51,6 +51,14 @@ def fetch(board: Board, bundle: RemoteBundle) -> Path:
             continue
         return path
     raise Refusal("download")
+
+
+def discard_if_damaged(board: Board, bundle: RemoteBundle) -> bool:
+    """Damage makes a bundle fail to open, so only then is a kept file worth hashing again."""
+    path = kept_file(board, bundle)
+    if is_damaged := path.is_file() and file_sha256(path) != bundle.sha256:
+        path.unlink()
+    return is_damaged
 
 
 def _download(config: Config, bundle: RemoteBundle, path: Path, deadline: float) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import hmac
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evaluator.truth import TRUTH_FILE, Truth, read_truth
@@ -39,7 +40,10 @@ def _map_digests(board: Board, truth: Truth) -> list[str]:
     with contextlib.suppress(OSError, ValueError):
         known = json.loads(memo.read_bytes())
     stamps = {path: _stamp(path) for path in files}
-    digests = {stamp: known.get(stamp) or file_sha256(path) for path, stamp in stamps.items()}
+    unknown = {stamp: path for path, stamp in stamps.items() if stamp not in known}
+    with ThreadPoolExecutor() as threads:
+        known.update(zip(unknown, threads.map(file_sha256, unknown.values()), strict=True))
+    digests = {stamp: known[stamp] for stamp in stamps.values()}
     with contextlib.suppress(FileNotFoundError):
         atomic.write(memo, json.dumps(digests))
     return [digests[stamps[path]] for path in files]

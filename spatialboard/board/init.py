@@ -47,8 +47,15 @@ def init_board(
     is_new = not os.path.lexists(path)
     given = {"title": title, "maintainers": maintainers, "repository": repository, "url": url}
     settings = _checked({name: value for name, value in given.items() if value})
+    # A repository's owner may be an organisation, which cannot open or review a pull request.
+    if adopt and not maintainers:
+        raise UserError("--adopt needs the new owner's GitHub handle. Pass --maintainer HANDLE.")
     if is_new or adopt:
-        settings = _inferred(root, settings, adopt)
+        addresses = _addresses(root, settings.get("repository"))
+        # A board that is already its adopter's keeps the addresses that they gave it.
+        if not is_new and _holds_key(own := open_board(root, private)):
+            addresses = {k: v for k, v in addresses.items() if not getattr(own.config, k)}
+        settings = addresses | settings
         text = starter.with_settings(starter.CONFIG if is_new else _read(path), settings)
     else:
         text = _read(path)
@@ -99,9 +106,8 @@ def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: getattr(config, name) for name in settings}
 
 
-def _inferred(root: Path, settings: dict[str, Any], adopt: bool) -> dict[str, Any]:
-    """Fills in the repository from git's `origin`, and the site's address from the repository."""
-    repository = settings.get("repository")
+def _addresses(root: Path, repository: str | None) -> dict[str, str | None]:
+    """The repository, by default git's `origin`, and the address that GitHub Pages gives it."""
     if not repository and Git(root).ask("rev-parse", "--show-prefix") == "":
         origin = Git(root).ask("remote", "get-url", "origin") or ""
         if re.search(r"[/@]github\.com[:/]", origin):
@@ -110,24 +116,26 @@ def _inferred(root: Path, settings: dict[str, Any], adopt: bool) -> dict[str, An
     if found := _ON_GITHUB.fullmatch(repository or ""):
         host = f"{found[1].lower()}.github.io"
         url = f"https://{host}/" + ("" if found[2].lower() == host else f"{found[2]}/")
-    # A repository's owner may be an organisation, which cannot open or review a pull request.
-    if adopt and "maintainers" not in settings:
-        raise UserError("--adopt needs the new owner's GitHub handle. Pass --maintainer HANDLE.")
-    return {"repository": repository, "url": url} | settings
+    return {"repository": repository, "url": url}
+
+
+def _holds_key(board: Board) -> bool:
+    current = next(iter(keys.public_keys(board)), None)
+    return current is not None and keys.private_key_file(board, current).exists()
 
 
 def _settle_key(board: Board, adopt: bool) -> list[str]:
-    current = next(iter(keys.public_keys(board)), None)
-    if current and keys.private_key_file(board, current).exists():
+    if _holds_key(board):
         return []
-    if current and not adopt:
+    has_former = bool(keys.public_keys(board))
+    if has_former and not adopt:
         return [
             f"{keys.PUBLIC_FILE} is kept, though its private key is not in {board.private}. You "
             "need none to submit. To run this fork as a board of your own, pass --adopt."
         ]
     made = keys.private_key_file(board, keys.new_key(board, keep_retired=False))
     notes = [f"Made the private key {made}. Back it up: without it no bundle can be opened."]
-    if current:
+    if has_former:
         notes.append(
             "Bundles in submissions/ are sealed to the former key, so `score` will refuse them "
             "until their owners pack them again. Hidden truth does not come with a fork: import "

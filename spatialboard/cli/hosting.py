@@ -67,8 +67,8 @@ def check(
     from spatialboard.board.check.run import check_board
     from spatialboard.errors import SHOWN_IN_FULL, UserError
 
-    if (base is None) != (author is None):
-        raise typer.BadParameter("--base and --author go together.")
+    if (base, author) != (None, None) and not (base and author):
+        raise typer.BadParameter("--base and --author go together, and neither may be empty.")
     found = check_board(board, base, author)
     if os.environ.get("GITHUB_ACTIONS") == "true":
         show(faults.annotations(found))

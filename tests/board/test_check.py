@@ -89,6 +89,7 @@ FAULTS = {
     "size": (lambda b: _grow(b / ADAS / BUNDLE), "Git takes 25 MiB"),
     "raw predictions": (lambda b: write(b / ADAS / "answers.csv"), "does not belong here"),
     "loose file": (lambda b: write(b / "submissions/notes.txt"), "not a method's folder"),
+    "disguised": (lambda b: write(b / ADAS / ".gitkeep" / "x"), "does not belong here"),
     "cut": (lambda b: write(b / ADAS / BUNDLE), "cut, altered or not a bundle"),
     "no description": (lambda b: write(b / "submissions/x" / BUNDLE), "submission.yml: is missing"),
     "field": (lambda b: edit(b / ADAS / "submission.yml", "name", "nmae"), "Did you mean 'name'"),
@@ -218,5 +219,6 @@ def test_github_gets_annotations_and_a_summary_in_which_names_stay_text(board, m
 
 def test_a_wrong_base_or_a_missing_author_is_named(board):
     run("check", "--base", "main", board=board, expect=2)
+    run("check", "--base", "main", "--author", "", board=board, expect=2)
     done = run("check", "--base=--all", "--author", "ada", board=board, expect=1)
     assert "is not a commit" in done.err

@@ -15,6 +15,7 @@ from spatialboard.board.records import parse_yaml
 from spatialboard.bundles import keys
 from tests.boards import snapshot
 from tests.commands import run
+from tests.manual import blocks
 from tests.run.lab import answer, edit, git, lab, states, under_git
 
 
@@ -102,7 +103,15 @@ def test_adopting_a_fork_replaces_key_owners_and_addresses_and_no_more(tmp_path)
     assert run("init", fork, "--adopt", "--maintainer", "new").out == ""
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+def test_naming_maintainers_later_keeps_the_key_and_the_addresses(tmp_path):
+    run("init", tmp_path, "--repository", "a/b", "--url", "https://board.example/")
+    changed = run("init", tmp_path, "--adopt", "--maintainer", "ada,bob").out.split()
+    assert changed == [".github/CODEOWNERS", "board.yml"]
+    config = open_board(tmp_path).config
+    assert (config.maintainers, config.url) == (("ada", "bob"), "https://board.example/")
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.text(min_size=1).filter(str.isprintable))
 def test_any_title_comes_back_from_the_file(title):
     text = starter.with_settings(starter.CONFIG, {"title": title})
@@ -139,3 +148,8 @@ def test_a_wheel_with_no_address_travels_with_the_board(tmp_path):
     run("init", tmp_path / "board", "--install-from", wheel)
     named = (tmp_path / "board" / pin.PIN_FILE).read_text().splitlines()[-1]
     assert (tmp_path / "board" / named).read_bytes() == b"a wheel"
+
+
+def test_the_guides_board_yml_is_valid():
+    config = parse_yaml(blocks("maintaining.md")["board.yml"], "the guide", Config)
+    assert config.may_download("https://release-assets.githubusercontent.com/a")

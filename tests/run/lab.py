@@ -8,7 +8,7 @@ import numpy as np
 import yaml
 
 from spatialboard.board.folder import open_board
-from spatialboard.predictions import Answers, Patches
+from spatialboard.predictions import Answers, Frame, Grid, Patches
 from tests.boards import add_task, new_board, submit
 
 QUIZ, TAPE = "quiz/which", "tape/image"
@@ -52,6 +52,24 @@ def measure(root, method, z, **details):
     patches.z[:] = np.reshape(z, (-1, 1, 1, 1))
     patches.grids[:] = (64, 48, 0, 0, 64, 48)
     return submit(root, open_board(root).task(TAPE), method, patches, **details)
+
+
+def room(root):
+    """Adds a dense task of three frames. Returns it, and its one true map: a wall at 2 m."""
+    task = add_task(
+        root,
+        "room/depth",
+        [{"id": name, "split": "test", "width": 8, "height": 6} for name in "abc"],
+        [{"id": name, "depth": "wall.npy", "intrinsics": CAMERA} for name in "abc"],
+        kind="dense",
+    )
+    wall = truth_file(root, task.id).with_name("wall.npy")
+    np.save(wall, flat_frame(2).values)
+    return task, wall
+
+
+def flat_frame(z):
+    return Frame(np.full((6, 8), z, np.float32), Grid(8, 6, 0, 0, 8, 6))
 
 
 def stored(root, task=QUIZ, suffix=".json"):

@@ -14,7 +14,7 @@ from tests.commands import run
 from tests.run.lab import answer, edit, measure, states, truth_file
 
 pytestmark = pytest.mark.xdist_group("cluster")
-# Without `dashboard=False` and an address, the scheduler would still serve HTTP on every interface.
+# With no dashboard the scheduler still serves a health check, so that is kept on loopback too.
 LOOPBACK = {
     "host": "127.0.0.1",
     "dashboard_address": None,

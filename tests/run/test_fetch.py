@@ -110,6 +110,16 @@ def test_a_download_is_scored_and_kept_for_rescoring(board, server):
     assert server.hits == {"/release": 1, "/asset": 1}
 
 
+def test_a_kept_file_that_is_damaged_is_downloaded_again(board, server):
+    server.replies["/b"] = [(200, {}, by_url(board, f"{server.url}/b"))]
+    run("score", board=board)
+    [kept] = downloads(board)
+    kept.write_bytes(kept.read_bytes()[:-4] + b"rust")
+    edit(truth_file(board), '"A"', '"B"')
+    run("score", board=board)
+    assert (scores(board), server.hits) == ({"big": 70}, {"/b": 2})
+
+
 def test_a_busy_server_and_a_cut_body_are_tried_again(board, server):
     data = by_url(board, f"{server.url}/b")
     length = {"Content-Length": len(data)}

@@ -3,17 +3,29 @@
 import shutil
 
 import grimp
+import numpy as np
 import pytest
 
 from evaluator.kinds.choice import ChoiceScorer
 from spatialboard import shipped
-from spatialboard.board.folder import open_board
 from spatialboard.metrics.catalogue import KINDS
-from spatialboard.results.fingerprints import out_of_date, sources
-from spatialboard.results.schema import read_results
-from tests.boards import snapshot
+from spatialboard.predictions import Maps
+from spatialboard.results.fingerprints import sources
+from tests.boards import snapshot, submit
 from tests.commands import run
-from tests.run.lab import QUIZ, TAPE, answer, edit, ledger, measure, python, scores, truth_file
+from tests.run.lab import (
+    QUIZ,
+    TAPE,
+    answer,
+    edit,
+    flat_frame,
+    ledger,
+    measure,
+    python,
+    room,
+    scores,
+    truth_file,
+)
 
 
 @pytest.fixture
@@ -73,11 +85,23 @@ def test_a_formula_rescores_just_its_kind_from_the_stored_bundles(board, tmp_pat
     assert snapshot(board / "submissions") == bundles
 
     # To the unedited code, which builds the site, those results are now out of date.
-    opened = open_board(board)
-    stale = {
-        t: out_of_date(opened.task(t), read_results(opened, t, "default")) for t in (QUIZ, TAPE)
-    }
-    assert stale == {QUIZ: [], TAPE: ["a metric or the code behind it changed"]}
+    run("build", board=board)
+    pages = {t: next(board.glob(f"site/**/{t}/index.html")).read_text() for t in (QUIZ, TAPE)}
+    assert [t for t in pages if "a metric or the code behind it changed" in pages[t]] == [TAPE]
+
+
+def test_one_pixel_of_a_true_map_rescores_its_task(board):
+    task, wall = room(board)
+    submit(board, task, "flat", Maps("depth", lambda _: flat_frame(2)))
+    run("score", board=board)
+    wall.touch()
+    assert run("score", board=board).out == ""
+    depth = np.load(wall)
+    depth[0, 0] = 1
+    np.save(wall, depth)
+    done = run("score", board=board)
+    assert done.err == "room/depth (default): bundles to score: 1\n"
+    assert done.out.startswith("room/depth (default): the truth changed")
 
 
 def test_a_setting_rescores_and_a_title_does_not(board):

@@ -4,19 +4,29 @@ import json
 import shutil
 import struct
 
-import numpy as np
 import pytest
 
 from evaluator import disclosure
 from evaluator.kinds.distance import DistanceScorer
 from evaluator.run import truth_digest
 from evaluator.statistics import track
-from spatialboard.board.folder import open_board
 from spatialboard.bundles.envelope import read_envelope
-from spatialboard.predictions import Frame, Grid, Maps
-from tests.boards import add_task, snapshot, submit
+from spatialboard.predictions import Maps
+from tests.boards import snapshot, submit
 from tests.commands import run
-from tests.run.lab import CAMERA, SCENES, TAPE, answer, edit, measure, scores, states, truth_file
+from tests.run.lab import (
+    CAMERA,
+    SCENES,
+    TAPE,
+    answer,
+    edit,
+    flat_frame,
+    measure,
+    room,
+    scores,
+    states,
+    truth_file,
+)
 
 DISTANCE, DEPTH = 0.7391846, 3.1872654
 NOTE, REPLY = "walrus-in-the-truth", "ocelot-in-a-reply"
@@ -116,16 +126,8 @@ def test_a_copied_bundle_is_refused_even_with_its_header_rewritten(board):
 
 
 def test_a_cut_or_reordered_bundle_is_refused(board):
-    ids = [f"f{n}" for n in range(3)]
-    task = add_task(
-        board,
-        "room/depth",
-        [{"id": name, "split": "test", "width": 8, "height": 6} for name in ids],
-        [{"id": name, "depth": "wall.npy", "intrinsics": CAMERA} for name in ids],
-        kind="dense",
-    )
-    np.save(open_board(board).truth_folder(task) / "wall.npy", np.full((6, 8), 2.0, np.float32))
-    maps = Maps("depth", lambda n: Frame(np.full((6, 8), 1 + n, "f4"), Grid(8, 6, 0, 0, 8, 6)))
+    task, _ = room(board)
+    maps = Maps("depth", lambda n: flat_frame(1 + n))
     harms = {
         "whole": lambda head, a, b, c: head + a + b + c,
         "swapped": lambda head, a, b, c: head + b + a + c,

@@ -1,6 +1,5 @@
 """The board's own files: definitions, items, reported figures, results and submissions."""
 
-import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from spatialboard import limits
 from spatialboard.board.check.faults import Fault, Faults
 from spatialboard.board.config import CONFIG_FILE
 from spatialboard.board.folder import Board
-from spatialboard.board.submissions import DESCRIPTION, METHOD_ID, Entry, Method
+from spatialboard.board.submissions import DESCRIPTION, Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Refusal
@@ -64,10 +63,8 @@ def check_submissions(
         if name not in methods and not (board.submissions / name).is_symlink():
             faults.add(
                 board.submissions / name,
-                "is not a method's folder. `spatialboard pack` makes one, named with at most 80 "
-                "letters, digits, '.', '-' and '_'."
-                if METHOD_ID.fullmatch(name) or (board.submissions / name).is_dir()
-                else "does not belong in submissions/. Remove it.",
+                "is not a method's folder, named with at most 80 letters, digits, '.', '-' and "
+                "'_'. Remove it; `spatialboard pack` makes the folder.",
             )
     for method in methods.values():
         description = f"submissions/{method.id}/{DESCRIPTION}"
@@ -91,13 +88,13 @@ def check_submissions(
 
 
 def _names(folder: Path) -> list[str]:
-    """All but what git and file managers keep there."""
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    """All but the small files that git and file managers keep there."""
     return sorted(
-        name
-        for name in names
-        if name not in (".gitkeep", ".DS_Store")
-        or (folder / name).lstat().st_size > 64 * limits.KIB
+        path.name
+        for path in (folder.iterdir() if folder.is_dir() else ())
+        if path.name not in (".gitkeep", ".DS_Store")
+        or not path.is_file()
+        or path.stat().st_size > limits.SUBMISSION_YML_BYTES
     )
 
 

@@ -24,9 +24,7 @@ def check_board(root: Path, base: str | None = None, author: str | None = None) 
         board = open_board(root)
     if firm:
         return firm
-    request = open_pull_request(root, base, author) if base is not None and author else None
-    if base is not None and request is None:
-        firm.add(CONFIG_FILE, "a pull request needs its author. Pass --author HANDLE.")
+    request = open_pull_request(root, base, author) if base and author else None
 
     methods = read_methods(board)
     tasks: dict[str, Task] = {}
