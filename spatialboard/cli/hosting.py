@@ -47,7 +47,7 @@ def init(
         adopt=adopt,
     )
     show("".join(f"{name}\n" for name in sorted(made.written)))
-    say(f"Wrote {len(made.written)} files in {root}." if made.written else f"{root} lacks nothing.")
+    say(f"The board in {root.resolve()} " + ("is ready." if made.written else "lacks nothing."))
     for note in made.notes:
         say(note)
 
