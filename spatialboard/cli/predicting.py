@@ -1,4 +1,4 @@
-"""The researcher's commands: `items`, `pack` and `evaluate`."""
+"""The researcher's commands: `items`, `presets`, `pack` and `evaluate`."""
 
 import functools
 import inspect
@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -16,6 +16,7 @@ from spatialboard.cli.options import (
     BoardOption,
     DeviceOption,
     FormatOption,
+    TaskArgument,
     TaskOption,
     TrackOption,
     say,
@@ -24,11 +25,17 @@ from spatialboard.cli.options import (
 from spatialboard.errors import UserError, suggestion
 from spatialboard.packing.options import Reading, flag
 
+if TYPE_CHECKING:
+    from spatialboard.results.leaderboard import Table
+
 app = typer.Typer()
 
 Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH", help="A file or folder of predictions, or SPLIT=PATH for each."),
+]
+InputsOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where you downloaded the input files.")
 ]
 
 
@@ -71,9 +78,35 @@ def _progress() -> Callable[[int, int], None]:
     return report
 
 
-def _tell(account: dict[str, str]) -> None:
-    width = max(map(len, account))
-    say("\n".join(f"  {heading:<{width}}  {line}" for heading, line in account.items()))
+@app.command()
+def items(
+    name: TaskArgument,
+    track: TrackOption = None,
+    split: Annotated[str | None, typer.Option(help="Only this split.")] = None,
+    inputs: InputsOption = None,
+    format: Annotated[
+        Literal["text", "csv", "json", "jsonl"], typer.Option(help="How to print them.")
+    ] = "text",
+    board: BoardOption = HERE,
+) -> None:
+    """List what a method must answer, and what it is given."""
+    from spatialboard.packing.inputs import items as inputs_of
+    from spatialboard.packing.listing import LISTINGS
+
+    listed = inputs_of(name, track, board=board, inputs=inputs, split=split)
+    show(LISTINGS[format](listed))
+    first = [path for item in listed[:1] for path in item.images]
+    if first and not first[0].exists():
+        say(f"{first[0]} is not here. Download the benchmark's inputs, and pass --inputs DIR.")
+
+
+@app.command()
+def presets() -> None:
+    """List the models whose output --preset reads as it is."""
+    from spatialboard.maps.presets import PRESETS
+
+    for name, preset in PRESETS.items():
+        show(f"{name}\n    {preset.model}, {preset.quantity}: {preset.files}\n")
 
 
 @app.command()
@@ -91,6 +124,7 @@ def pack(
     preview: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw a few maps, as they were read.")
     ] = None,
+    inputs: InputsOption = None,
     board: BoardOption = HERE,
     reading: Reading,
 ) -> None:
@@ -106,10 +140,11 @@ def pack(
     task.require_open()
     to = destination(opened, task, request.track_name, method, owner, title)
     understood = read_predictions(request, parse_sources(paths, task))
-    packed = seal_submission(to, understood)
-    say(f"Read for {task.id} ({request.track_name}):")
-    _tell(understood.account)
-    say(f"Sealed {packed.path} ({packed.path.stat().st_size:,} bytes).\n\n{packed.steps}")
+    if preview:
+        from spatialboard.maps.preview import write_preview
+
+        write_preview(preview, task, understood, inputs)
+    say(seal_submission(to, understood).report)
 
 
 @app.command()
@@ -156,15 +191,15 @@ def evaluate(
     # No method's id has a space in it.
     method = f"{method} (local)" if method in methods else method
     local = score_locally(truth, track, understood.predictions, method, device)
-    understood.late.raise_if_any()
-    _tell(understood.account)
+    understood.confirm()
+    say(understood.summary)
     results = read_results(opened, task.id, track) if with_board else None
     ranked = leaderboard(task, track, results, methods, newcomer=local)
     tables = ranked.sliced[by] if by else list(ranked.overall.values())
     show(FORMATS[format](tables if with_board else [_alone(table) for table in tables]))
 
 
-def _alone(table: Any) -> Any:
+def _alone(table: "Table") -> "Table":
     """The table without the papers' rows, and without places, which mean nothing alone."""
     rows = tuple(
         replace(row, scores={m: s for m, s in row.scores.items() if m not in ("rank", "mean_rank")})

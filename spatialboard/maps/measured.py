@@ -5,15 +5,28 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from spatialboard.maps.containers import DEPTH_KEYS, find_map, open_container
+from spatialboard.maps.faults import blaming
+from spatialboard.maps.rasters import Raster, axes_of
+
+
+def _raster(path: Path) -> Raster:
+    stored = find_map(open_container(str(path)), DEPTH_KEYS)
+    return stored.raster(axes_of(stored.shape, 1, 1), 0)
+
+
+def holds_integers(path: Path) -> bool:
+    """Whether the map needs a scale, since whole numbers are not metres."""
+    with blaming(path):
+        return _raster(path).dtype.kind != "f"
+
 
 def read_depth(path: Path, scale: float = 1.0) -> NDArray[np.float32]:
     """An (h, w) map in metres, from a file in `scale` units a metre. It may be read-only."""
-    if path.suffix == ".npy":
-        stored = np.load(path, mmap_mode="r")
-    elif path.suffix == ".npz":
-        stored = np.load(path)["depth"]
-    else:
-        from PIL import Image
-
-        stored = np.asarray(Image.open(path))
-    return np.asarray(stored if scale == 1 else stored / np.float32(scale), np.float32)
+    with blaming(path):
+        stored = _raster(path).whole()[..., 0]
+    if scale == 1 and stored.dtype == np.float32 and stored.flags.aligned:
+        return np.ascontiguousarray(stored)
+    with np.errstate(all="ignore"):
+        depth: NDArray[np.float32] = np.divide(stored, scale, dtype=np.float32, order="C")
+    return depth

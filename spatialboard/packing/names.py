@@ -43,7 +43,8 @@ def _short_names(item: Item) -> Iterator[str]:
         yield from _tails(name)
     # A frame of a video is in several groups, so only its group's folder tells them apart.
     for image in item.images[:1]:
-        yield from (f"{unit}/{_stem(image).rpartition('/')[2]}" for unit in unit_names(item))
+        stem = _stem(image).rpartition("/")[2]
+        yield from (f"{unit}/{stem}" for unit in (item.split, *unit_names(item)))
     if len(item.images) == 2:
         first, second = (_stem(image).rpartition("/")[2] for image in item.images)
         yield f"{first}_{second}"
@@ -72,7 +73,7 @@ class Names:
     """Finds the items of a task, or of one split. Looser spellings are indexed only if needed."""
 
     def __init__(self, task: Task, split: str | None = None) -> None:
-        self.task = task
+        self.task, self.whole = task, split is None
         self.ids = {i.id: at for at, i in enumerate(task.items) if split in (None, i.split)}
 
     def _index(self, names: Callable[[Item], Iterable[str]]) -> Index:

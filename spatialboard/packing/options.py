@@ -3,6 +3,8 @@
 `--help` imports this module, so it stays light.
 """
 
+# ruff: noqa: RUF009 (`_option` is `field`, with less to type)
+
 import math
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
@@ -39,6 +41,9 @@ class Reading:
     pixel_centres: Centres | None = _option(
         "Where the intrinsics put pixel centres. [default: integer]"
     )
+    canonical_focal: float | None = _option(
+        "Depth is for a camera of this focal length: 1000 for Metric3D, 300 for DA3METRIC.", "N"
+    )
     id_column: str | None = _option("The table's column of ids; a.b for a nested one.", "NAME")
     answer_column: str | None = _option("The table's column of replies.", "NAME")
     missing: Literal["error", "wrong"] = _option(
@@ -53,7 +58,8 @@ class Reading:
                     problems.add(
                         f"{flag(option.name)} cannot be {value!r}. {suggestion(str(value), known)}"
                     )
-            for name, most in (("scale", math.inf), ("focal", math.inf), ("fov", 180)):
+            for name in ("scale", "focal", "canonical_focal", "fov"):
+                most = 180 if name == "fov" else math.inf
                 if (number := getattr(self, name)) is not None and not 0 < number < most:
                     below = "" if most == math.inf else f" below {most}"
                     problems.add(f"{flag(name)} should be a positive number{below}, not {number}.")

@@ -1,7 +1,7 @@
 """What a researcher asks to have read, and what comes of reading it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,10 +41,17 @@ class Understood:
     predictions: Predictions
     # Lines for the researcher, by heading.
     account: dict[str, str]
-    # An item's whole map, where the predictions were maps.
-    whole: Callable[[int], Frame | None] | None = None
-    # Whole maps are read as they are used, so their faults are only known after that.
-    late: Problems = field(default_factory=Problems)
+    # Where the predictions were maps: an item's whole map, and the items to preview.
+    whole: Callable[[int], Frame | None] = lambda position: None
+    shown: Sequence[int] = ()
+    # Whole maps are read as they are used. Called after that, this raises their faults.
+    confirm: Callable[[], None] = lambda: None
+
+    @property
+    def summary(self) -> str:
+        width = max(map(len, self.account)) + 2
+        lines = (f"{heading:<{width}}{line}" for heading, line in self.account.items())
+        return "\n".join("  " + line.replace("\n", "\n" + " " * (width + 4)) for line in lines)
 
 
 def parse_sources(arguments: Sequence[str], task: Task) -> list[Source]:

@@ -65,8 +65,8 @@ class Destination:
 @dataclass(frozen=True)
 class Packed:
     path: Path
-    # What to do next, for the researcher.
-    steps: str
+    # What was understood, and what to do next.
+    report: str
 
 
 def destination(
@@ -122,17 +122,25 @@ def seal_submission(to: Destination, understood: Understood) -> Packed:
             owner=to.submission.owner,
             key=to.key,
         )
-        understood.late.raise_if_any()
+        understood.confirm()
     if not (to.folder / DESCRIPTION).exists():
         fields = {"format": FORMAT, "name": to.submission.name, "owner": to.submission.owner}
         described = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
         atomic.write(to.folder / DESCRIPTION, described + _OPTIONAL_FIELDS)
-    if path.stat().st_size > limits.BUNDLE_IN_GIT_BYTES:
-        return Packed(path, _steps(to, _upload_steps(to, path, to.folder / name)))
-    atomic.write(to.folder / name, path.read_bytes())
-    path.unlink()
-    stale = f"Take this task's old entry out of `bundles` in {to.folder / DESCRIPTION}."
-    return Packed(to.folder / name, _steps(to, [stale] if to.is_remote else []))
+    size, first = path.stat().st_size, []
+    if size > limits.BUNDLE_IN_GIT_BYTES:
+        first = _upload_steps(to, path, to.folder / name)
+    else:
+        atomic.write(to.folder / name, path.read_bytes())
+        path.unlink()
+        path = to.folder / name
+        if to.is_remote:
+            first = [f"Take this track's old entry out of `bundles` in {to.folder / DESCRIPTION}."]
+    return Packed(
+        path,
+        f"Read for {to.task.id} ({to.track}):\n{understood.summary}\n"
+        f"Sealed {path} ({size:,} bytes).\n\n{_steps(to, first)}",
+    )
 
 
 def _upload_steps(to: Destination, path: Path, in_git: Path) -> list[str]:

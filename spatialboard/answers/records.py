@@ -1,0 +1,106 @@
+"""The rows of a JSON, JSON Lines or spreadsheet file, whichever it is."""
+
+import json
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from spatialboard import limits
+from spatialboard.errors import Problems, UserError
+from spatialboard.sheets import read_sheet
+from spatialboard.text import open_text, plain_key
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# A JSON document is held whole, unlike JSON Lines.
+DOCUMENT_CHARACTERS = 128 * limits.MIB
+LINE_CHARACTERS = 64 * limits.MIB
+_LISTS = ("predictions", "results", "answers", "records", "logs", "samples", "data", "items")
+
+Record = tuple[str, dict[str, Any]]
+
+
+class _Pairs(dict[str, Any]):
+    """An object that remembers the keys that it was given twice, since ids may be keys."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs if len(self) != len(pairs) else self.items()
+
+
+# Numbers stay as they were written: an id of 1.10 is not 1.1.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_Pairs, parse_int=str, parse_float=str, parse_constant=lambda _: None
+)
+
+
+def read_records(path: Path, known: Collection[str], problems: Problems) -> Iterator[Record]:
+    """Each row with where it stands. Column names are as `plain_key` spells them."""
+    if path.suffix.lower() not in JSON_SUFFIXES:
+        sheet = read_sheet(path, known)
+        blank = dict.fromkeys(sheet.columns, "")
+        yield from ((sheet.where(row), blank | row.cells) for row in sheet.rows)
+    elif path.suffix.lower() == ".json":
+        yield from _document(path, known, problems)
+    else:
+        yield from _lines(path, problems)
+
+
+def _parsed(text: str, path: Path, line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"{path}, line {line + error.lineno - 1}: is not valid JSON ({error.msg}). "
+            "If the file was cut short, write it again."
+        ) from None
+    except RecursionError:
+        raise UserError(f"{path}, line {line}: nests too deeply. Write flat rows.") from None
+
+
+def _row(where: str, value: Any) -> Record:
+    if not isinstance(value, dict):
+        raise UserError(f'{where}: should be an object, such as {{"id": "7", "answer": "B"}}.')
+    return where, {plain_key(key): cell for key, cell in value.items()}
+
+
+def _lines(path: Path, problems: Problems) -> Iterator[Record]:
+    with open_text(path) as file:
+        for number, text in enumerate(iter(lambda: file.readline(LINE_CHARACTERS), ""), start=1):
+            if len(text) == LINE_CHARACTERS:
+                raise UserError(f"{path}, line {number}: is over the limit of 64 MiB. Shorten it.")
+            if text.strip():
+                with problems.collect():
+                    yield _row(f"{path}, line {number}", _parsed(text.rstrip(), path, number))
+
+
+def read_document(path: Path) -> Any:
+    """The file's one JSON value, or None if it holds one a line."""
+    with open_text(path) as file:
+        if path.stat().st_size > DOCUMENT_CHARACTERS:
+            raise UserError(f"{path}: is over the limit of 128 MiB for JSON. Save it as .jsonl.")
+        text = file.read()
+    first, _, rest = text.lstrip().partition("\n")
+    if first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{"):
+        return None
+    return _parsed(text, path, 1)
+
+
+def _document(path: Path, known: Collection[str], problems: Problems) -> Iterator[Record]:
+    if (value := read_document(path)) is None:
+        yield from _lines(path, problems)
+        return
+    if isinstance(value, _Pairs):
+        lists = (value.get(name) for name in _LISTS)
+        value = next((v for v in lists if isinstance(v, list | dict) and v), value)
+    if not isinstance(value, _Pairs):
+        for number, entry in enumerate(value if isinstance(value, list) else [value], start=1):
+            with problems.collect():
+                yield _row(f"{path}, entry {number}", entry)
+    elif len({plain_key(key) for key in value} & set(known)) > 1:
+        yield _row(str(path), value)
+    else:
+        for key, entry in value.pairs:
+            where = f"{path}, entry {key[:80]!r}"
+            yield _row(
+                where, {"id": key} | (entry if isinstance(entry, dict) else {"answer": entry})
+            )

@@ -1,0 +1,139 @@
+"""Tables of replies. Only the id and the reply are taken, so a table's truth is never packed."""
+
+import ast
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from spatialboard.answers.columns import (
+    ID_COLUMNS,
+    REPLY_COLUMNS,
+    cell,
+    id_column,
+    named,
+    reply_column,
+    samples_in,
+)
+from spatialboard.answers.parser import parser_for
+from spatialboard.answers.records import JSON_SUFFIXES, read_document, read_records
+from spatialboard.board.tasks import Task
+from spatialboard.errors import Problems, UserError, examples
+from spatialboard.packing.files import files_in
+from spatialboard.packing.names import Names, Roll
+from spatialboard.packing.request import Request, Source, Understood
+from spatialboard.predictions import Answers
+from spatialboard.text import one_line, plain_key
+
+TABLE_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx", ".xlsm")
+# UniQA-3D's scripts write a file an item.
+REPLY_FILE = "_gpt.json"
+
+
+class _Tables:
+    def __init__(self, request: Request, problems: Problems) -> None:
+        self.task, self.problems = request.task, problems
+        self.roll: Roll[list[str]] = Roll(request.task, problems)
+        self.id_column = named(request.reading.id_column)
+        self.reply_column = named(request.reading.answer_column)
+        self.columns: dict[str, None] = {}
+
+    def enter(self, source: Source) -> None:
+        names = Names(self.task, source.split)
+        if not source.path.is_dir():
+            self._table(source.path, names)
+            return
+        files = files_in(source.path)
+        if single := [file for file in files if file.endswith(REPLY_FILE)]:
+            for file in single:
+                with self.problems.collect():
+                    self._reply_file(source.path / file, file.removesuffix(REPLY_FILE), names)
+            return
+        tables = [file for file in files if file.lower().endswith(TABLE_SUFFIXES)]
+        # lmms-eval writes its scores beside its samples.
+        tables = [file for file in tables if "_samples_" in file] or tables
+        if len(tables) != 1:
+            raise UserError(
+                f"{source.path}: should hold one table of answers, or <id>{REPLY_FILE} files, and "
+                f"holds {examples(tables or files) or 'nothing'}. Pass the table's own path."
+            )
+        self._table(source.path / tables[0], names)
+
+    def _reply_file(self, path: Path, name: str, names: Names) -> None:
+        if not isinstance(document := read_document(path), dict):
+            raise UserError(f"{path}: should be one JSON object, with the reply as `full_answer`.")
+        row = {plain_key(key): value for key, value in document.items()}
+        column = reply_column(str(path), row, self.reply_column)
+        self.columns[f"ids from file names, replies from {column}"] = None
+        self.roll.enter(names, name, str(path), samples_in(cell(row, column), str(path)))
+
+    def _table(self, path: Path, names: Names) -> None:
+        known = [*ID_COLUMNS, *REPLY_COLUMNS, *filter(None, (self.id_column, self.reply_column))]
+        by_split = {split: Names(self.task, split) for split in self.task.spec.splits}
+        # Toolkits keep prompts and encoded images in each row, which need not all be held.
+        wanted = {"split", *known, *(column.partition(".")[0] for column in known)}
+        rows = [
+            (where, {key: value if key in wanted else None for key, value in row.items()})
+            for where, row in read_records(path, known, self.problems)
+        ]
+        if not rows:
+            return
+        # From all rows, lest one that lacks its prediction be read by its truth.
+        present = {key: value for _, row in rows for key, value in row.items()}
+        ids = id_column(str(path), present, self.id_column)
+        replies = reply_column(str(path), present, self.reply_column)
+        self.columns[f"ids from {ids}, replies from {replies}"] = None
+        for where, row in rows:
+            name, reply = cell(row, ids), cell(row, replies)
+            with self.problems.collect():
+                if not isinstance(name, str) or not name.strip():
+                    raise UserError(f"{where}: has no text in {ids!r}. Give the row its id.")
+                among, split = names, row.get("split")
+                if isinstance(split, str) and len(names.fitting(name.strip())) != 1:
+                    among = by_split.get(split.strip().lower(), names) if names.whole else names
+                if replies in ("raw_text", "filtered_resps"):
+                    reply = _listed(reply)
+                self.roll.enter(among, name.strip(), where, samples_in(reply, where))
+
+
+def _listed(reply: Any) -> Any:
+    """A list of samples that a data frame wrote into one cell."""
+    if isinstance(reply, str) and reply.startswith(("['", '["')) and reply.endswith("]"):
+        try:
+            return ast.literal_eval(reply)
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            pass
+    return reply
+
+
+def read_answers(request: Request, sources: Sequence[Source]) -> Understood:
+    with Problems() as problems:
+        tables = _Tables(request, problems)
+        for source in sources:
+            with problems.collect():
+                tables.enter(source)
+        where = ", ".join(str(source.path) for source in sources)
+        account = tables.roll.close(where, request.reading.missing)
+    account["columns"] = "; ".join(tables.columns)
+    replies = tables.roll.found
+    return Understood(Answers(replies.items()), account | account_of(request.task, replies))
+
+
+def account_of(task: Task, replies: Mapping[int, Sequence[str]]) -> dict[str, str]:
+    """What the board's parser makes of the replies."""
+    given = {at: parser_for(task.items[at], task.spec)(each) for at, each in replies.items()}
+    counts = Counter(label for label in given.values() if label is not None)
+    shown = (f"{label} ×{count:,}" for label, count in counts.most_common())
+    account = {"answers": examples(shown, 6) or "none"}
+    if (most := max(map(len, replies.values()), default=0)) > 1:
+        account["samples"] = f"up to {most} an item; the majority wins, and a tie goes to the first"
+    silent = [at for at, label in given.items() if label is None]
+    quoted = (f"\n{task.items[at].id}: {_excerpt(replies[at][0])!r}" for at in silent[:3])
+    account["no answer"] = (
+        f"{len(silent):,}" + (", scored as wrong:" * bool(silent)) + "".join(quoted)
+    )
+    return account
+
+
+def _excerpt(reply: str) -> str:
+    return one_line(reply if len(reply) <= 100 else f"{reply[:45]} … {reply[-50:]}")

@@ -1,0 +1,26 @@
+"""What is wrong with a map, raised where its file and item are not known."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from spatialboard.errors import UserError
+
+
+class Fault(Exception):
+    """A cause and its fix, worded to follow a file's name. It quotes none of a map's values."""
+
+
+def damaged(kind: str) -> Fault:
+    return Fault(f"is cut short or damaged, or is not {kind}. Write or copy it again.")
+
+
+def cause(error: Fault | OSError) -> str:
+    return str(error) if isinstance(error, Fault) else f"cannot be read ({error.strerror})."
+
+
+@contextmanager
+def blaming(where: object) -> Iterator[None]:
+    try:
+        yield
+    except (Fault, OSError) as error:
+        raise UserError(f"{where}: {cause(error)}") from None

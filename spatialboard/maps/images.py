@@ -1,0 +1,187 @@
+"""Containers that a library decodes: PNG, TIFF and EXR. Sizes are checked from their headers."""
+
+import io
+import logging
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spatialboard.maps.faults import Fault, damaged
+from spatialboard.maps.rasters import (
+    LONE,
+    MOST_MAP_BYTES,
+    Container,
+    Decoded,
+    check_pixels,
+    in_memory,
+)
+from spatialboard.maps.streams import FileStream
+
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_DEPTH_CHANNELS = ("z", "depth", "y", "v")
+
+
+@contextmanager
+def _decoding(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Fault:
+        raise
+    except Exception:  # Decoders raise whatever a damaged file makes them trip over.
+        raise damaged(kind) from None
+
+
+def _with_pillow(source: Any, page: int = 0, mode: str | None = None) -> NDArray[Any]:
+    from PIL import Image
+
+    with warnings.catch_warnings(action="ignore"), Image.open(source) as image:
+        check_pixels(*image.size)
+        image.seek(page)
+        return np.asarray(image.convert(mode) if mode else image)
+
+
+def open_png(path: str) -> Container:
+    stream = FileStream(path)
+    head = stream.read(0, min(stream.size, 29))
+    if len(head) < 29 or not head.startswith(_PNG_SIGNATURE + b"\0\0\0\rIHDR"):
+        raise damaged("a PNG image")
+    width, height, bits, colour, interlaced = struct.unpack(">16xIIBB2xB", head)
+    check_pixels(width, height)
+    deep = (bits, colour) == (16, 0)
+
+    def decode(rows: int = height) -> NDArray[Any]:
+        from PIL import Image
+
+        data = stream.read(0, min(stream.size, MOST_MAP_BYTES))
+        with _decoding("a PNG image"):
+            pixels = _png_pixels(data)
+            if interlaced or not deep:
+                return _with_pillow(io.BytesIO(data), mode=None if deep else "L")
+            # Told of fewer rows than there are, the decoder stops after them.
+            return np.asarray(Image.frombytes("I;16", (width, rows), pixels, "zip", "I;16B"))
+
+    # Anything but 16-bit grey counts as 8-bit, which serves for a mask and never for depth.
+    stored = Decoded((height, width), np.dtype("u2" if deep else "u1"), decode, start=decode)
+    return {LONE: lambda: stored}
+
+
+def _png_pixels(data: bytes) -> bytes:
+    """The deflated rows, from chunks that are all present and pass their checksums."""
+    view, at, kind = memoryview(data), len(_PNG_SIGNATURE), b""
+    pixels, labels = [], set()
+    while kind != b"IEND":
+        length, kind = struct.unpack_from(">I4s", data, at)
+        body, (crc,) = (
+            view[at + 4 : at + 8 + length],
+            struct.unpack_from(">I", data, at + 8 + length),
+        )
+        if zlib.crc32(body) != crc:
+            raise damaged("a PNG image")
+        if kind == b"IDAT":
+            pixels.append(body[4:])
+        elif kind in (b"tEXt", b"zTXt", b"iTXt"):
+            labels.add(bytes(body[4:84]).partition(b"\0")[0])
+        at += length + 12
+    if {b"near", b"far"} <= labels:
+        raise Fault(
+            "has `near` and `far` text chunks, so it is in MoGe's logarithmic code and not linear "
+            "depth. Export depth.exr, or the depth as .npy."
+        )
+    return b"".join(pixels)
+
+
+class _Tiff:
+    """Keeps one file open, so that a long stack's pages are listed once."""
+
+    def __init__(self, path: str) -> None:
+        import tifffile
+
+        # It logs each oddity of a damaged file, which one refusal says better.
+        logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+        self.path, self.stream = path, FileStream(path)
+        file = io.FileIO(self.stream.descriptor, closefd=False)
+        file.seek(0)
+        tiff = tifffile.TiffFile(file, name="map.tiff")
+        tiff.filehandle.set_lock(True)
+        first = tiff.pages.first
+        check_pixels(first.imagewidth, first.imagelength)
+        check_pixels(first.tilewidth, first.tilelength)
+        self.series: Any = tiff.series[0]
+        self.lock = tiff.filehandle.lock
+        if len(tiff.series) > 1:
+            raise Fault("holds images of several sizes. Save one map, or one stack, a file.")
+
+    def page(self, number: int) -> NDArray[Any]:
+        with _decoding("a TIFF image"), self.lock:
+            page, like = self.series.pages[number], self.series.keyframe
+            ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
+            if like.nbytes > MOST_MAP_BYTES or max(ends) > self.stream.size:
+                raise damaged("a TIFF image")
+            try:
+                values = page.asarray(maxworkers=1)
+            except (ValueError, KeyError, ImportError):
+                # Without imagecodecs, tifffile lacks LZW, which is what OpenCV writes.
+                values = _with_pillow(self.path, number)
+            return np.asarray(values, self.series.dtype).reshape(like.shape)
+
+    def everything(self) -> NDArray[Any]:
+        with _decoding("a TIFF image"):
+            pages = [self.page(number) for number in range(len(self.series.pages))]
+            return np.stack(pages).reshape(self.series.shape)
+
+
+def open_tiff(path: str) -> Container:
+    with _decoding("a TIFF image"):
+        tiff = _Tiff(path)
+        shape, pages = tuple(map(int, tiff.series.shape)), len(tiff.series.pages)
+        if tiff.series.dtype.kind not in "fiub":
+            raise damaged("a TIFF image")
+
+    def page(number: int) -> NDArray[Any]:
+        with _decoding("a TIFF image"):
+            return tiff.page(number).reshape(shape[1:])
+
+    paged = pages > 1 and shape[0] == pages
+    stored = Decoded(shape, tiff.series.dtype, tiff.everything, page=page if paged else None)
+    return {LONE: lambda: stored}
+
+
+def open_exr(path: str) -> Container:
+    """Channels by name. `depth` and `points` stand for those that hold them by convention."""
+    import OpenEXR
+
+    # The library reports a missing file as it does a damaged one.
+    FileStream(path)
+    with _decoding("an EXR image"):
+        pixels = 0
+        for part in OpenEXR.File(path, header_only=True).parts:
+            (left, top), (right, bottom) = (map(int, at) for at in part.header["dataWindow"])
+            check_pixels(right - left + 1, bottom - top + 1)
+            pixels += (right - left + 1) * (bottom - top + 1) * len(part.header["channels"])
+            if not np.array_equal(part.header["dataWindow"], part.header["displayWindow"]):
+                raise Fault("has a data window other than its display window. Save it uncropped.")
+        if 4 * pixels > MOST_MAP_BYTES:
+            raise Fault("has more channels than a map can need. Save the depth or points alone.")
+        stored = OpenEXR.File(path, separate_channels=True).channels()
+        channels = {name: channel.pixels for name, channel in stored.items()}
+        if not channels or any(values.dtype.kind not in "fu" for values in channels.values()):
+            raise damaged("an EXR image")
+    found = {name: partial(in_memory, values) for name, values in channels.items()}
+    plain = {name.lower().rpartition(".")[2]: values for name, values in channels.items()}
+    trio = next(([plain[c] for c in names] for names in ("xyz", "rgb") if {*names} <= {*plain}), [])
+    if len({values.shape for values in trio}) == 1:
+        points = cache(lambda: in_memory(np.stack(trio, axis=-1)))
+        # Renderers repeat depth in R, G and B.
+        if all(np.array_equal(trio[0], other, equal_nan=True) for other in trio[1:]):
+            return {**found, "depth": partial(in_memory, trio[0]), "points": points}
+        depth = {"depth": partial(in_memory, plain["z"])} if {*"rz"} <= {*plain} else {}
+        return {**found, **depth, "points": points}
+    name = next((name for name in _DEPTH_CHANNELS if name in plain), None)
+    return found if name is None else {**found, "depth": partial(in_memory, plain[name])}

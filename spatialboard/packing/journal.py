@@ -1,0 +1,90 @@
+"""What an unfinished run has reduced so far, so that it can go on after a crash.
+
+    header JSON  "\\n"  (position: u32, length: u32, CRC-32: u32, the item's record) ...
+
+It holds predictions in the clear, so it lies where git ignores it.
+"""
+
+import json
+import os
+import struct
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from spatialboard.board.records import FORMAT
+from spatialboard.errors import UserError
+
+_HEAD = struct.Struct("<III")
+
+
+class Journal:
+    def __init__(self, path: Path, about: Mapping[str, Any], *, resume: bool) -> None:
+        """`about` is all that the records depend on. A journal about anything else is refused."""
+        self.path, self._lock = path, FileLock(f"{path}.lock")
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise UserError(
+                f"{path}: another run of this method, task and track is under way. Wait for it."
+            ) from None
+        # By position: its record's offset and length.
+        self.spans: dict[int, tuple[int, int]] = {}
+        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        self._file = os.fdopen(os.open(path, flags, 0o600), "r+b")
+        header = json.dumps({"format": FORMAT, **about}, sort_keys=True).encode() + b"\n"
+        same = self._file.readline(2**16) == header
+        self._start = self._replay() if resume else 0
+        if self.spans and not same:
+            self.close()
+            raise UserError(
+                f"{path}: an unfinished run had other items or options than this one. Use the "
+                "same options to go on with it, or pass resume=False to start again."
+            )
+        if not self.spans:
+            self._file.seek(0)
+            self._start = self._file.write(header)
+        self._file.truncate(self._start)
+        self._file.flush()
+
+    def _replay(self) -> int:
+        """Notes the whole records, and tells where they end. A crash may have torn the last."""
+        end, size = self._file.tell(), self.path.stat().st_size
+        while len(head := self._file.read(_HEAD.size)) == _HEAD.size:
+            position, length, crc = _HEAD.unpack(head)
+            if length > size or _checksum(position, self._file.read(length)) != crc:
+                break
+            self.spans[position], end = (end + _HEAD.size, length), self._file.tell()
+        return end
+
+    def append(self, position: int, record: bytes) -> None:
+        offset = self._file.seek(0, os.SEEK_END) + _HEAD.size
+        self._file.write(_HEAD.pack(position, len(record), _checksum(position, record)))
+        self._file.write(record)
+        self._file.flush()
+        self.spans[position] = offset, len(record)
+
+    def read(self, position: int) -> bytes:
+        """Empty for an item that failed or was left out."""
+        offset, length = self.spans.get(position, (0, 0))
+        self._file.seek(offset)
+        return self._file.read(length)
+
+    def take_back(self) -> None:
+        """Forgets all that was appended since it was opened."""
+        self._file.truncate(self._start)
+        self.spans = {at: span for at, span in self.spans.items() if span[0] <= self._start}
+
+    def close(self, *, finished: bool = False) -> None:
+        self._file.close()
+        if finished:
+            self.path.unlink()
+        self._lock.release()
+
+
+def _checksum(position: int, record: bytes) -> int:
+    # Never zero for an empty record, so that a run of zeros left by a power cut is no record.
+    return zlib.crc32(record, position + 1)

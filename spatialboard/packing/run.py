@@ -1,0 +1,212 @@
+"""Packs from inside an inference loop, so that whole maps need never be written."""
+
+import hashlib
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from spatialboard.board.folder import open_board
+from spatialboard.board.submissions import bundle_name
+from spatialboard.errors import Problems, UserError, suggestion
+from spatialboard.maps.faults import blaming
+from spatialboard.maps.preview import write_preview
+from spatialboard.packing.collectors import AnswerCollector, Collector, MapCollector, MatchCollector
+from spatialboard.packing.inputs import Folder, Group, Input, groups_of
+from spatialboard.packing.journal import Journal
+from spatialboard.packing.names import Names, Roll
+from spatialboard.packing.options import Reading
+from spatialboard.packing.reading import refuse_map_options
+from spatialboard.packing.request import Request
+from spatialboard.packing.submitting import Destination, destination, local_folder, seal_submission
+from spatialboard.packing.tensors import fields_of
+from spatialboard.text import printable
+
+Target = Input | Group | str | Sequence[Input | str]
+
+
+class Run:
+    """Made by `submit`. A clean end of its `with` block seals the bundle; a crash is resumed."""
+
+    def __init__(
+        self,
+        request: Request,
+        to: Destination,
+        inputs: Folder | None,
+        preview: Folder | None,
+        resume: bool,
+    ) -> None:
+        self._request, self._to, self._inputs, self._preview = request, to, inputs, preview
+        self._task, self._names = request.task, Names(request.task)
+        self._collector = _collector(request)
+        self._added: set[int] = set()
+        self._open = True
+        # The sealed bundle's path, once the run has finished.
+        self.bundle: Path | None = None
+        order = hashlib.sha256("\n".join(self._names.ids).encode()).hexdigest()
+        options = {k: v for k, v in asdict(request.reading).items() if v and k != "missing"}
+        name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
+        about = {"items": self._task.fingerprint, "order": order, "options": options}
+        self._journal = Journal(local_folder(to.board) / name, about, resume=resume)
+        if done := len(self._journal.spans):
+            _say(
+                f"Resuming with {done:,} of {len(self._task.items):,} items done. If the model has "
+                "changed since, pass resume=False."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if self._open and error is None:
+                self.finish()
+            elif self._open:
+                self._check_early(leaving=True)
+        finally:
+            self._close()
+
+    def _close(self, *, finished: bool = False) -> None:
+        if self._open:
+            self._open = False
+            self._journal.close(finished=finished)
+
+    def _left(self, item: Input) -> bool:
+        return self._names.ids[item.id] not in self._journal.spans
+
+    def groups(self, split: str | None = None) -> list[Group]:
+        """The video groups, or else the scenes, that are still to do."""
+        listed = groups_of(self._task, self._to.track, self._inputs, split)
+        return [group for group in listed if any(map(self._left, group))]
+
+    def items(self, split: str | None = None) -> list[Input]:
+        """The items that are still to do."""
+        return [item for group in self.groups(split) for item in group if self._left(item)]
+
+    def add(self, target: Target, output: Any, **extras: Any) -> None:
+        """Takes a method's output for an item, or for a group or a batch of them.
+
+        The output is a reply, a map, matches or a model's dict of outputs; for several items, a
+        stack or a list of those. None is a failure. With maps go `intrinsics`, `focal` or `fov`,
+        `mask`, and `extrinsics` or `pose`.
+        """
+        if not self._open:
+            raise UserError("This run has ended. Add predictions inside its `with` block.")
+        single = isinstance(target, Input | str)
+        targets = [target] if isinstance(target, Input | str) else list(target)
+        positions = [self._position(each) for each in targets]
+        if len(set(positions)) < len(positions):
+            raise UserError("A batch names an item twice. Keep one.")
+        if not positions:
+            return
+        extras = {name: value for name, value in extras.items() if value is not None}
+        first = self._task.items[positions[0]].id
+        where = f"Item {first!r}" if single else f"The {len(positions)} items from {first!r} on"
+        with blaming(where), np.errstate(all="ignore"):
+            records = list(self._records(positions, output, extras, single))
+        for position, record in zip(positions, records, strict=True):
+            self._journal.append(position, record)
+        self._added.update(positions)
+        self._check_early(leaving=False)
+
+    def _position(self, target: Input | str) -> int:
+        name = target.id if isinstance(target, Input) else str(target)
+        if not (fitting := self._names.fitting(name) or self._names.within(name)):
+            raise UserError(f"{self._task.id} has no item {name!r}. Take them from run.items().")
+        position = self._names.only(fitting, name, "add")
+        if position in self._added:
+            raise UserError(f"Item {name!r} is repeated: this run has added it already.")
+        return position
+
+    def _records(
+        self, positions: list[int], output: Any, extras: dict[str, Any], single: bool
+    ) -> Iterator[bytes]:
+        listed = not single and isinstance(output, list | tuple) and not fields_of(output)
+        if output is None:
+            yield from [b""] * len(positions)
+        elif not listed or (extras and len(output) == len(positions)):
+            yield from self._collector.records(positions, output, extras)
+        elif len(output) != len(positions):
+            raise UserError(
+                f"{len(output)} outputs came for {len(positions)} items. Give one each."
+            )
+        else:
+            for position, each in zip(positions, output, strict=True):
+                yield from self._records([position], each, {}, True)
+
+    def _check_early(self, *, leaving: bool) -> None:
+        try:
+            self._collector.check_early(leaving=leaving)
+        except UserError:
+            # Or a corrected script would resume on top of the mistaken maps.
+            self._journal.take_back()
+            self._close()
+            raise
+
+    def finish(self) -> Path:
+        """Seals the bundle. A `with` block calls this itself."""
+        if not self._open:
+            raise UserError("This run has ended. Start another with submit().")
+        self._check_early(leaving=True)
+        journal = self._journal
+        with Problems() as problems:
+            roll: Roll[None] = Roll(self._task, problems)
+            roll.found = dict.fromkeys(journal.spans)
+            account = roll.close("The run", self._request.reading.missing)
+        present = [position for position, (_, length) in journal.spans.items() if length]
+        if failed := len(journal.spans) - len(present):
+            account["failed"] = f"{failed:,}, added as None"
+        understood = self._collector.understood(journal.read, present)
+        understood = replace(understood, account=account | understood.account)
+        if self._preview and understood.shown:
+            write_preview(Path(self._preview), self._task, understood, self._inputs)
+        packed = seal_submission(self._to, understood)
+        self._close(finished=True)
+        _say(packed.report)
+        self.bundle = packed.path
+        return packed.path
+
+
+def _collector(request: Request) -> Collector:
+    kind = request.task.spec.kind
+    refuse_map_options(request)
+    if kind == "matching":
+        return MatchCollector(request)
+    if kind == "choice" or (kind == "depth-order" and not request.reading.for_maps):
+        return AnswerCollector(request)
+    return MapCollector(request)
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def submit(
+    task: str,
+    track: str | None = None,
+    *,
+    method: str,
+    owner: str,
+    name: str | None = None,
+    board: Folder = ".",
+    inputs: Folder | None = None,
+    preview: Folder | None = None,
+    resume: bool = True,
+    **options: Any,
+) -> Run:
+    """Starts a run, or resumes one. `options` are those of `pack`, such as quantity="depth"."""
+    known = [option.name for option in fields(Reading)]
+    for unknown in options.keys() - known:
+        raise UserError(f"submit() has no option {unknown!r}. {suggestion(unknown, known)}")
+    if (camera := options.get("intrinsics")) is not None:
+        is_file = isinstance(camera, str | Path)
+        options["intrinsics"] = str(camera if is_file else np.asarray(camera, float).tolist())
+    opened = open_board(board)
+    chosen = opened.task(task)
+    chosen.require_open()
+    request = Request(chosen, chosen.track(track), Reading(**options))
+    to = destination(opened, chosen, request.track_name, method, owner, name)
+    return Run(request, to, inputs, preview, resume)

@@ -1,0 +1,46 @@
+"""Arrays, tensors and dicts of them, as a container like any file's. torch is never imported."""
+
+import dataclasses
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from spatialboard.maps.faults import Fault
+from spatialboard.maps.rasters import Container, Stored, in_memory
+
+
+def _on_the_host(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_on_the_host(entry) for entry in value]
+    if not hasattr(value, "detach"):
+        return value
+    tensor = value.detach().cpu()
+    return (tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor).numpy()
+
+
+def _stored(name: str, value: Any) -> Stored:
+    try:
+        array = np.asarray(_on_the_host(value))
+    except (ValueError, TypeError):
+        array = np.array(None)
+    if array.dtype.kind not in "fiub":
+        raise Fault(
+            f"has a {type(value).__name__} as its {name}. Give an array or a tensor of numbers."
+        )
+    return in_memory(array)
+
+
+def fields_of(output: Any) -> Mapping[str, Any] | None:
+    """A model's named outputs, whether it returns a dict, a dataclass or a named tuple."""
+    if isinstance(output, Mapping):
+        return output
+    if dataclasses.is_dataclass(output):
+        return {field.name: getattr(output, field.name) for field in dataclasses.fields(output)}
+    return output._asdict() if hasattr(output, "_asdict") else None
+
+
+def container_of(fields: Mapping[str, Any]) -> Container:
+    """Only the arrays that are asked for leave their device."""
+    return {name: partial(_stored, name, v) for name, v in fields.items() if v is not None}

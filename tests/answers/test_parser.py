@@ -1,0 +1,209 @@
+"""replies.jsonl and the cases below are model-labelled."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from spatialboard.answers import rules
+from spatialboard.answers.parser import parser_for
+from spatialboard.board.benchmarks import TaskSpec
+from spatialboard.board.items import Item
+
+CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").open()]
+LETTERS = list("ABCDEFGHIJ")
+POSE = {"A": "move left, and rotate to your right", "B": "move right, and rotate to your left"}
+CLEVR = ["yes", "no", *"01234", "cube", "sphere", "gray", "red", "metal", "left", "right"]
+FARTHER = "Which marker is farther from the camera?"
+
+
+def parse(options, *samples, question=None, **spec):
+    item = Item(id="x", split="test", options=options, question=question)
+    return parser_for(item, TaskSpec(kind="choice", splits=["test"], **spec))(samples)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["reply"][:40])
+def test_the_published_traps(case):
+    assert parse(case["options"], case["reply"]) == case["answer"]
+
+
+LETTER_REPLIES = {
+    "**Answer:** B": "B",
+    "**Final Answer**: (c)": "C",
+    "### Final Answer\n\nD": "D",
+    "Final answer:\n\n**Object E**": "E",
+    "ANSWER = f": "F",
+    "Answer - G": "G",
+    "Answer:A": "A",
+    "Answer: I": "I",
+    "answer: a": "A",
+    "The answer is a.": "A",
+    "The answer is A because B is fixed.": "A",
+    "Answer: A because B is fixed.": "A",
+    "The answer is: I.": "I",
+    "The answer is I think B": "B",
+    "The correct option is (H), not A.": "H",
+    "The answer is B, and C is where it should be.": "B",
+    "The answer is B. This answer is based on the shadow of C.": "B",
+    "The answer is B. The answer is not A.": "B",
+    "Answer: A\nOn reflection the answer is not A.": None,
+    "Answer: A\nFinal answer: Z": None,
+    "Answer: A\nFinal answer: I cannot tell.": None,
+    "If the answer is A, then B must be fixed.": None,
+    "Final answer: the object that moved is C.\nD and E are fixed.": "C",
+    "Answer: A chair has moved.": None,
+    "The answer is a chair.": None,
+    "Answer: B or C": None,
+    "Answer: B, C": None,
+    "Answer: B/C": None,
+    "Answer: B and C": None,
+    "The answer is either B or C.": None,
+    "The answer is B or maybe C": None,
+    "The answer is not B.": None,
+    "Answer: None of the above, though B is odd.": None,
+    "A and C are fixed, so B is the correct answer.": "B",
+    "A looks fine. I would choose D.": "D",
+    "The final answer is $\\boxed{\\text{C}}$.": "C",
+    "\\boxed{\\textbf{(D)}}": "D",
+    "\\boxed{A} no: \\boxed{E}": "E",
+    "\\boxed{B": None,
+    '```json\n{"reason": "A is fixed", "answer": "c"}\n```': "C",
+    "{'final_answer': 'D'}": "D",
+    '{"answer": ["B", "C"]}': None,
+    '{"answer": null, "note": "maybe B"}': None,
+    "<answer>\n A \n</answer> B is fixed": "A",
+    "<answer>The answer is B</answer>": "B",
+    "<|begin_of_box|>C<|end_of_box|>": "C",
+    "Perhaps the answer is A.</think>B": "B",
+    "<think>A</think><think>Answer: C</think>D": "D",
+    "B <think>or is it": None,
+    "答案是B": "B",
+    "Answer：Ｃ": "C",
+    "B. The lamp A is fixed.": "B",
+    "A. The lamp B is fixed.": "A",
+    "B) the lamp, unlike C": "B",
+    "[B]": "B",
+    "Option b": "B",
+    "I": "I",
+    "B\r\nA is fixed": "B",
+    "A: fixed\nB: moved\nC: fixed": None,
+    "A. chair\nB. table": None,
+    "A lamp has moved.": None,
+    "A lamp, labelled C, has moved.": "C",
+    "A is the one that moved.": "A",
+    "Object A moved.": "A",
+    "Object I is inconsistent.": "I",
+    "The object I would suspect is D.": "D",
+    "I'm fairly sure about E.": "E",
+    "Object C's shadow is missing.": "C",
+    "In view B the object F floats.": "F",
+    "The C-shaped sofa, e.g. in 3D.": None,
+    "Object C is not consistent with the camera's motion.": "C",
+    "It is not B.": None,
+    "I don't think it is B.": None,
+    "B is incorrect.": None,
+    "N/A": None,
+    "I'm sorry, I can't help with that.": None,
+    "I cannot tell whether B moved.": None,
+    "It is hard to say, but probably B.": "B",
+    "BC": None,
+}
+
+
+@pytest.mark.parametrize(("reply", "answer"), LETTER_REPLIES.items())
+def test_letters(reply, answer):
+    assert parse(LETTERS, reply) == answer
+
+
+@pytest.mark.parametrize(
+    ("options", "reply", "answer"),
+    [
+        (["1", "2"], "Marker 1 is closer.", None),
+        (["1", "2"], "Answer: Marker 1 is closer", None),
+        (["1", "2"], "Marker 1 is closer. Answer: 2", "2"),
+        (["1", "2"], "2, because marker 1 is closer.", "2"),
+        (["1", "2"], "2. Marker 1 is closer.", "2"),
+        (["1", "2"], "Marker 2 (green) is farther.", "2"),
+        (["1", "2"], "Marker two", "2"),
+        (["1", "2"], "The green one is farther.", None),
+        (["1", "2"], "It is farther than marker 1.", None),
+        (["1", "2"], "1. Find the markers.\n2. Compare them.", None),
+        (["1", "2"], "Marker 1: on the road\nMarker 2: on a wall", None),
+        (["1", "2"], "It is about 2.5 m away.", None),
+        (["1", "2"], "-1", None),
+        (["1", "2"], "Answer: 12", None),
+        (["1", "2"], '{"answer": 2}', "2"),
+        (POSE, "A: move right, and rotate to your left", None),
+        (POSE, "Answer: B. Move right, and rotate to your left.", "B"),
+        (POSE, "Move right and rotate to your left", "B"),
+        (POSE, "From image 1 to image 2 you move left.", None),
+        (CLEVR, "Yes, there is a red cube.", "yes"),
+        (CLEVR, "No, the sphere is not metal.", "no"),
+        (CLEVR, "FALSE", "no"),
+        (CLEVR, "one", "1"),
+        (CLEVR, "There are two of them.", "2"),
+        (CLEVR, "There is no way to know.", None),
+        (CLEVR, "There is no cube.", None),
+        (CLEVR, "The answer is a cube.", "cube"),
+        (CLEVR, "A sphere.", "sphere"),
+        (CLEVR, "Answer: 1 cube", "1"),
+        (CLEVR, "The answer is no.", "no"),
+        (CLEVR, "Yes or no", None),
+        (CLEVR, "Nothing is known; I noted it.", None),
+        (["None", "Some"], "none", "None"),
+        (["None", "Some"], "Answer: None", "None"),
+        (["<", ">"], " < ", "<"),
+        ({"1": "2", "2": "3"}, "2", "2"),
+    ],
+)
+def test_other_options(options, reply, answer):
+    assert parse(options, reply, question=FARTHER) == answer
+
+
+def test_the_opposite_word_follows_the_question():
+    assert parse(["1", "2"], "Marker 1 is closer.", prompt="Which is closer?") == "1"
+    assert parse(["1", "2"], "Marker 1 is farther.", prompt="Which is closer?") is None
+    assert parse(["1", "2"], "In image 2.", prompt="Which image is flipped?") == "2"
+
+
+def test_a_task_adds_synonyms():
+    assert parse(CLEVR, "A ball.", synonyms={"sphere": ["ball"]}) == "sphere"
+    assert parse(CLEVR, "A ball.") is None
+
+
+def test_the_majority_wins_and_a_tie_goes_to_the_earliest():
+    assert parse(LETTERS, "A", "Answer: B", "b") == "B"
+    assert parse(LETTERS, "C", "B", "B", "C") == "C"
+    assert parse(LETTERS, "no idea", "no idea", "D") == "D"
+    assert parse(LETTERS, "no idea", "") is None
+    assert parse(LETTERS) is None
+
+
+def test_a_final_statement_wins_over_any_reasoning():
+    draw = random.Random(0)
+    for _ in range(300):
+        thoughts = [
+            reply for reply in draw.sample(list(LETTER_REPLIES), 4) if "think>" not in reply
+        ]
+        label = draw.choice(LETTERS)
+        ending = draw.choice(["Final answer: {}", "So the answer is **{}**.", "\\boxed{{{}}}"])
+        assert parse(LETTERS, "\n".join([*thoughts, ending.format(label)])) == label
+
+
+def test_any_text_gives_an_option_or_nothing():
+    draw = random.Random(1)
+    pieces = [word for reply in LETTER_REPLIES for word in reply.split(" ")] + ["\n", "1", "no"]
+    for _ in range(3000):
+        reply = draw.choice(" \n").join(draw.choices(pieces, k=draw.randrange(7)))
+        for options in (LETTERS, POSE, CLEVR):
+            assert parse(options, reply) in (None, *options)
+
+
+@pytest.mark.parametrize("piece", ["answer is ", "Answer: not ", "A ", "B) ", "the ", '"answer":'])
+def test_the_text_is_gone_through_a_bounded_number_of_times(piece, monkeypatch):
+    passed, tokens_of = [], rules.tokens_of
+    monkeypatch.setattr(rules, "tokens_of", lambda text: passed.append(text) or tokens_of(text))
+    reply = piece * 2000
+    parse(LETTERS, reply)
+    assert len(passed) > 0 and sum(map(len, passed)) <= 3 * len(reply)

@@ -1,0 +1,201 @@
+"""The Python API."""
+
+import contextlib
+import subprocess
+import sys
+from dataclasses import make_dataclass
+
+import numpy as np
+import pytest
+import torch
+
+import spatialboard
+from spatialboard import UserError
+from spatialboard.board.folder import open_board
+from spatialboard.bundles.envelope import read_envelope
+from spatialboard.bundles.keys import private_key
+from spatialboard.bundles.sealed import open_bundle
+from tests.boards import add_task, snapshot
+from tests.maps.scenes import TASK, matrix, small_scene
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return small_scene(tmp_path, frames=3)
+
+
+def submit(scene, task=TASK, track="own", **options):
+    options = {"quantity": "depth", "method": "m", "owner": "ada", "board": scene.board} | options
+    return spatialboard.submit(task, track, **options)
+
+
+def opened(scene):
+    (path,) = scene.board.glob("submissions/m/*.sealed")
+    board, envelope = open_board(scene.board), read_envelope(path)
+    task = board.task(envelope.header.task)
+    return open_bundle(envelope, task, private_key(board, envelope.header.key))
+
+
+def test_it_gives_the_bundle_that_pack_gives(scene):
+    maps = np.stack([scene.depth * scale for scale in (1, 2, 3)])
+    scene.write({"s.npz": {"depth": maps, "K": scene.K}}).pack("--quantity depth")
+    expected = vars(opened(scene))
+    with submit(scene) as one_by_one:
+        for item, depth in zip(one_by_one.items(), maps, strict=True):
+            one_by_one.add(item, depth, intrinsics=scene.K)
+    np.testing.assert_equal(vars(opened(scene)), expected)
+    prediction = make_dataclass("Prediction", ["depth", "intrinsics", "sky"])
+    for output in (prediction(maps, scene.K, None), [{"depth_z": m, "K": scene.K} for m in maps]):
+        with submit(scene) as together:
+            (group,) = together.groups()
+            together.add(group, output)
+        np.testing.assert_equal(vars(opened(scene)), expected)
+    assert together.bundle.is_file() and not list(scene.board.rglob("*.journal"))
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        "cpu",
+        pytest.param(
+            "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+        ),
+    ],
+)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_tensors_with_gradients(scene, dtype, device):
+    depth = torch.tensor(scene.depth, dtype=dtype, device=device, requires_grad=True)
+    with submit(scene, intrinsics=scene.K) as run:
+        run.add(run.items(), (depth * 1).expand(3, 1, -1, -1))
+    patches = opened(scene)
+    assert patches.z[2, 1, 1, 1] == depth[46, 70].item()
+    assert patches.intrinsics[2].tolist() == list(scene.camera)
+
+
+@pytest.mark.parametrize("quantity", ["depth", "points"])
+def test_unidepth_and_moge_dicts_as_they_are(scene, quantity):
+    fx, fy, cx, cy = scene.camera
+    cloud, depth = torch.tensor(scene.cloud), torch.tensor(scene.depth)
+    unidepth = {
+        "depth": depth[None, None],
+        "radius": cloud.norm(dim=-1)[None, None],
+        "points": cloud.permute(2, 0, 1)[None],
+        "intrinsics": torch.tensor(matrix(fx, fy, cx + 0.5, cy + 0.5))[None],
+        "depth_features": object(),
+    }
+    normalised = matrix(fx / 96, fy / 64, (cx + 0.5) / 96, (cy + 0.5) / 64)
+    moge = {"depth": depth, "points": cloud, "intrinsics": normalised, "mask": depth > 2}
+    with submit(scene, quantity=quantity) as run:
+        run.add("s/a", unidepth)
+        run.add("s/b", moge)
+        run.add("s/c", None)
+    patches = opened(scene)
+    np.testing.assert_allclose(patches.intrinsics[:2], [scene.camera] * 2, rtol=1e-6)
+    far, near = scene.depth[16, 22], scene.depth[46, 70]
+    expected = [[far, near], [far, np.nan], [np.nan, np.nan]]
+    np.testing.assert_allclose(patches.z[:, :, 1, 1], expected, rtol=1e-6)
+
+
+def crash_after(count, scene, task=TASK, depth=None, **options):
+    with contextlib.suppress(KeyboardInterrupt), submit(scene, task, fov=60, **options) as run:
+        for item in run.items()[:count]:
+            run.add(item, scene.depth if depth is None else depth)
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_a_crash_is_resumed_even_in_mid_record(scene, dense):
+    task = scene.add_dense() if dense else TASK
+    crash_after(2, scene, task)
+    assert not snapshot(scene.board / "submissions")
+    (journal,) = scene.board.rglob("*.journal")
+    assert (journal.parent / ".gitignore").read_text() == "*\n"
+    journal.write_bytes(journal.read_bytes()[:-7])
+    with submit(scene, task, fov=60) as run:
+        assert [item.id for item in run.items()] == ["s/b", "s/c"]
+        run.add(run.items(), [scene.depth * 2] * 2)
+    found = opened(scene)
+    z = [found.load(at).values[16, 22] for at in range(3)] if dense else found.z[:, 0, 1, 1]
+    np.testing.assert_allclose(z, scene.depth[16, 22] * np.array([1, 2, 2]), rtol=1e-6)
+
+
+def test_a_run_is_not_resumed_under_other_options(scene):
+    crash_after(2, scene)
+    with pytest.raises(UserError, match="resume=False"):
+        submit(scene, fov=70)
+    crash_after(0, scene, resume=False)
+    with pytest.raises(UserError, match="3"), submit(scene, fov=60) as run:
+        with pytest.raises(UserError, match="under way"):
+            submit(scene, fov=60)
+        assert len(run.items()) == 3
+        run.add("s/a", scene.depth)
+
+
+def test_maps_in_the_wrong_unit_stop_the_run_early_and_are_not_resumed(tmp_path):
+    scene = small_scene(tmp_path, frames=26)
+    for count in (2, 26):
+        with pytest.raises(UserError, match=r"The first maps: .* mistake of unit"):
+            crash_after(count, scene, depth=scene.depth * 1000)
+    with submit(scene, fov=60) as run:
+        assert len(run.items()) == 26
+        run.add(run.items(), [scene.depth] * 26)
+
+
+def test_leaving_early_keeps_the_work(scene):
+    with pytest.raises(UserError, match="2 of 3 items are missing"), submit(scene, fov=60) as run:
+        run.add("s/a", scene.depth)
+    with submit(scene, fov=60, missing="wrong"):
+        pass
+    assert np.isfinite(opened(scene).z[:, 0, 1, 1]).tolist() == [True, False, False]
+
+
+def test_a_refused_output_names_its_item_and_loses_nothing(scene):
+    with submit(scene, fov=60, missing="wrong") as run:
+        run.add("s/a", scene.depth)
+        for said, arguments, extras in [
+            ("'s/a' is repeated", ("s/a", scene.depth), {}),
+            ("has no item 's/z'", ("s/z", scene.depth), {}),
+            ("Item 's/b': is 64×96", ("s/b", scene.depth.T), {}),
+            ("has a str as its depth", ("s/b", "B"), {}),
+            ("Did you mean 'intrinsics'", ("s/b", scene.depth), {"intrinsic": scene.K}),
+            ("1 outputs came for 2", (["s/b", "s/c"], [scene.depth]), {}),
+        ]:
+            with pytest.raises(UserError, match=said):
+                run.add(*arguments, **extras)
+        assert len(run.items()) == 2
+    for option in ({"quantity": "metres"}, {"quantiy": "depth"}):
+        with pytest.raises(UserError, match=r"Choose from|Did you mean"):
+            submit(scene, **option)
+
+
+def test_replies(scene):
+    add_task(scene.board, "room/order", scene.items, [], kind="depth-order", prompt="Farther?")
+    with submit(scene, "room/order", None, quantity=None) as run:
+        first, second, third = run.items()
+        assert (first.prompt, list(first.options), first.intrinsics) == (
+            "Farther?",
+            ["1", "2"],
+            None,
+        )
+        with pytest.raises(UserError, match="quantity="):
+            run.add(first, scene.depth)
+        run.add(first, ["Answer: 1", "2", "1"])
+        run.add([second, third], [np.int64(2), "Marker 1"])
+    assert dict(opened(scene).replies) == {0: ("Answer: 1", "2", "1"), 1: ("2",), 2: ("Marker 1",)}
+
+
+def test_it_works_beside_an_evaluator_of_ones_own_without_torch(scene, tmp_path):
+    (tmp_path / "evaluator.py").write_text("MINE = True")
+    script = f"""
+import sys, numpy, spatialboard
+with spatialboard.submit({TASK!r}, "given", method="m", owner="ada", board="board",
+                         quantity="depth", inputs="data", preview="p.png") as run:
+    for item in run.items():
+        assert item.image.parts[0] == item.prior.parts[0] == "data" and item.camera_matrix[0, 0] == 80
+        run.add(item, numpy.ones((64, 96)))
+assert not {{"torch", "evaluator", "generator"}} & set(sys.modules)
+import evaluator
+assert evaluator.MINE
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert (opened(scene).z == 1).all() and (tmp_path / "p.png").is_file()
