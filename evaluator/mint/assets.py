@@ -1,5 +1,6 @@
 """Encodes a task's files from pixels alone, so that none carries a capture's metadata."""
 
+import hashlib
 import io
 from collections.abc import Callable
 
@@ -45,7 +46,8 @@ def true_depth(frame: Frame, view: int | None = None, without: Array | None = No
         np.save(file, depth)
         return file.getvalue()
 
-    return Asset("depth", f"-{view}.npy" if view else ".npy", f"{frame.digest} depth", make)
+    key = f"{frame.digest} {'depth' if without is None else 'depth less its prior'}"
+    return Asset("depth", f"-{view}.npy" if view else ".npy", key, make)
 
 
 def prior_scale(depth: Array) -> int:
@@ -58,11 +60,12 @@ def prior(frame: Frame, depth: Callable[[], Array], only: Array | None = None) -
     def make() -> bytes:
         metres, file = depth(), io.BytesIO()
         units = np.rint(metres * prior_scale(metres))
-        kept = units <= LARGEST
-        if only is not None:
-            kept &= np.bincount(only, minlength=units.size).reshape(units.shape) > 0
-        Image.fromarray((units * kept).astype(np.uint16)).save(file, "PNG", compress_level=1)
+        stored = np.zeros(units.shape, np.uint16)
+        kept = slice(None) if only is None else only
+        stored.ravel()[kept] = np.where(units > LARGEST, 0, units).ravel()[kept]
+        Image.fromarray(stored).save(file, "PNG", compress_level=1)
         return file.getvalue()
 
     ending = ".png" if only is None else f"-{len(only)}.png"
-    return Asset("priors", ending, f"{frame.digest} prior{ending}", make)
+    which = "whole" if only is None else hashlib.sha256(only.tobytes()).hexdigest()
+    return Asset("priors", ending, f"{frame.digest} prior {which}", make)

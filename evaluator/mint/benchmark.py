@@ -133,9 +133,10 @@ def _write(stage: Board, order: Order, tasks: list[DraftTask], secret: Secret) -
     folder.mkdir(parents=True)
     definition = yaml.safe_dump(_definition(order, tasks), sort_keys=False, allow_unicode=True)
     (folder / DEFINITION).write_text(definition, encoding="utf-8")
+    written: dict[str, Path] = {}
     for drafted in tasks:
         task = stage.task(f"{order.name}/{drafted.name}")
-        write_task(stage, task, drafted.drafts, secret)
+        write_task(stage, task, drafted.drafts, secret, written)
         truth = read_truth(stage, task)
         write_sheet(task, task.folder / CONTACT_SHEET)
         if truth.lines[0].answer is not None:

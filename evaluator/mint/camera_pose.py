@@ -12,7 +12,7 @@ from evaluator.mint.frames import Frame
 from evaluator.mint.recipe import Draft, DraftTask, Recipe, Unsuited, lacks_poses
 from evaluator.mint.secret import deck, grouped, upside_down
 from evaluator.mint.settings import Settings
-from evaluator.mint.views import POSE_HINT, overlap, relative_pose, separate_pairs
+from evaluator.mint.views import POSE_HINT, overlap, relative_pose, separate_pairs, turn
 
 # A is towards the negative end of the camera's axis, and its y points down.
 OPTIONS = {
@@ -45,6 +45,7 @@ def propose(scene: Scene, settings: Settings, random: Generator) -> list[Move]:
 
     def suits(first: Frame, second: Frame) -> bool:
         clear = _direction(first, second, wanted.dominance) is not None
+        clear = clear and turn(first, second) <= wanted.max_angle
         return clear and overlap(first, second) >= wanted.min_overlap
 
     found = []

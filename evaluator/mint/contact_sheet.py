@@ -35,8 +35,9 @@ def write_sheet(task: Task, path: Path, answers: Mapping[str, str | None] | None
     size = (across * (width + GAP) + GAP, top + -(-len(items) // across) * height)
     sheet = Image.new("RGB", size, "white")
     draw = ImageDraw.Draw(sheet)
+    question = textwrap.shorten(task.spec.prompt or task.spec.description, size[0] * 2 // TEXT)
     heading = f"{task.id}: {len(items)} of {len(task.items):,} items"
-    draw.text((GAP, GAP), f"{heading}\n{task.spec.prompt or task.title}", "black", font(TEXT))
+    draw.text((GAP, GAP), f"{heading}\n{question}", "black", font(TEXT))
     for at, (row, caption) in enumerate(zip(rows, captions, strict=True)):
         x, y = GAP + at % across * (width + GAP), top + at // across * height
         for place, picture in enumerate(row):
@@ -84,8 +85,8 @@ def _shaded(prior: Image.Image, scale: float) -> Image.Image:
     units = np.asarray(prior)
     if np.count_nonzero(units) < units.size / 20:
         units = ndimage.maximum_filter(units, round(3 / scale) + 1)
-    near, far = np.percentile(units[units > 0], (1, 99)) if units.any() else (0, 1)
-    share = ((units - near) / max(far - near, 1)).clip(0, 1)[..., None]
+    near, far = np.percentile(units[units > 0], (1, 99)) if units.any() else (1, 1)
+    share = (np.log(units.clip(near, far) / near) / np.log((far + 1) / near))[..., None]
     colours = (1 - share) * (255, 230, 90) + share * (30, 70, 200)
     return Image.fromarray((colours * (units > 0)[..., None]).astype(np.uint8))
 

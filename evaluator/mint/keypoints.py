@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-import numpy as np
 from numpy.random import Generator
 
 from evaluator.mint.assets import photograph, true_depth
@@ -10,22 +9,27 @@ from evaluator.mint.captures import Scene
 from evaluator.mint.frames import Frame
 from evaluator.mint.recipe import Draft, DraftTask, Recipe, Unsuited, lacks_poses
 from evaluator.mint.settings import Settings
-from evaluator.mint.views import POSE_HINT, overlap, relative_pose, separate_pairs
+from evaluator.mint.views import POSE_HINT, overlap, relative_pose, separate_pairs, turn
 
 
 def propose(scene: Scene, settings: Settings, random: Generator) -> list[Draft]:
     wanted = settings.keypoint_matching
-    pairs = separate_pairs(scene, lambda a, b: overlap(a, b) >= wanted.min_overlap, random)
-    drafts = [_draft(scene, pair) for pair in islice(pairs, wanted.pairs)]
-    if not drafts:
+
+    def suits(first: Frame, second: Frame) -> bool:
+        # Opposite views of a floor overlap well, and nobody could match them.
+        alike = turn(first, second) <= wanted.max_angle
+        return alike and overlap(first, second) >= wanted.min_overlap
+
+    pairs = islice(separate_pairs(scene, suits, random), wanted.pairs)
+    if not (drafts := [_draft(scene, pair) for pair in pairs]):
         raise Unsuited(
-            f"no two distinct views that overlap by {wanted.min_overlap:.0%} {POSE_HINT}"
+            f"no two distinct views within {wanted.max_angle:g}° that overlap by "
+            f"{wanted.min_overlap:.0%} {POSE_HINT}"
         )
     return drafts
 
 
 def _draft(scene: Scene, frames: tuple[Frame, Frame]) -> Draft:
-    pose = relative_pose(*frames)
     item = {
         "split": "regular",
         "images": [photograph(frame, view) for view, frame in enumerate(frames, start=1)],
@@ -34,9 +38,9 @@ def _draft(scene: Scene, frames: tuple[Frame, Frame]) -> Draft:
     truth = {
         "depths": [true_depth(frame, view) for view, frame in enumerate(frames, start=1)],
         "intrinsics": [frame.intrinsics for frame in frames],
-        "pose": pose.round(9).tolist(),
+        "pose": relative_pose(*frames).round(9).tolist(),
         "overlap": round(overlap(*frames), 3),
-        "turn": round(float(np.degrees(np.arccos(pose[2, 2].clip(-1, 1)))), 1),
+        "turn": round(turn(*frames), 1),
         "source": [frame.source for frame in frames],
     }
     return Draft(scene, item, truth)

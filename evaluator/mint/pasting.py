@@ -12,7 +12,7 @@ from evaluator.mint.sightings import Sighting
 
 # A hole is filled at a resolution at which it has at most this many pixels, since the cost of a
 # biharmonic fill grows faster than its area and the fill holds no detail anyway.
-HOLE_PIXELS = 2500
+HOLE_PIXELS = 600
 
 
 def erased(pixels: Array, sighting: Sighting, method: str) -> Array:

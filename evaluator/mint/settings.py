@@ -17,6 +17,7 @@ RecipeName = Literal[
     "depth-completion",
 ]
 Share = Annotated[float, Field(ge=0, le=1)]
+Degrees = Annotated[float, Field(gt=0, le=180)]
 Count = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -35,12 +36,14 @@ class CameraPose(Record):
     pairs: Count = 8
     dominance: Annotated[float, Field(ge=1)] = 2.0
     min_overlap: Share = 0.3
+    max_angle: Degrees = 60.0
     flipped: Share = 1 / 2
 
 
 class KeypointMatching(Record):
     pairs: Count = 4
     min_overlap: Share = 0.3
+    max_angle: Degrees = 60.0
 
 
 class MovedObject(Record):
@@ -48,6 +51,7 @@ class MovedObject(Record):
     fewest_labels: Annotated[int, Field(ge=2, le=26)] = 5
     min_angle: Annotated[float, Field(gt=0, lt=90)] = 15.0
     controls: bool = True
+    decoys: bool = True
     inpainting: Literal["biharmonic", "nearest"] = "biharmonic"
 
 

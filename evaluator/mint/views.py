@@ -42,6 +42,11 @@ def relative_pose(first: Frame, second: Frame) -> Array:
     return pose
 
 
+def turn(first: Frame, second: Frame) -> float:
+    """The angle between the directions in which two cameras look, in degrees."""
+    return float(np.degrees(np.arccos(relative_pose(first, second)[2, 2].clip(-1, 1))))
+
+
 def read_at(values: Array, pixels: Array) -> Array:
     """A map's values at the pixels nearest to (n, 2) positions, and 0 outside it."""
     nearest = np.floor(pixels + 0.5)

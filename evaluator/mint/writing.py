@@ -19,7 +19,10 @@ WRITERS, BATCH = 2, 32
 SCENE_FIELD = "scene_"
 
 
-def write_task(board: Board, task: Task, drafts: Sequence[Draft], secret: Secret) -> None:
+def write_task(
+    board: Board, task: Task, drafts: Sequence[Draft], secret: Secret, written: dict[str, Path]
+) -> None:
+    """`written` gathers each asset's file by its key, so that a later task can copy it."""
     uses = Counter(asset.key for draft in drafts for asset in _assets([draft.item, draft.truth]))
     files: dict[Path, Asset] = {}
 
@@ -45,12 +48,17 @@ def write_task(board: Board, task: Task, drafts: Sequence[Draft], secret: Secret
         truth |= with_paths(draft.truth, board.truth_folder(task), names["id"])
         questions.append(Question(str(draft.scene.folder), item, truth))
     install(board, task, questions, replace=False)
+
+    def content_of(asset: Asset) -> bytes:
+        return written[asset.key].read_bytes() if asset.key in written else asset.make()
+
     with ThreadPoolExecutor(WRITERS) as pool:
         for batch in _batches(list(files)):
-            contents = pool.map(lambda path: files[path].make(), batch)
+            contents = pool.map(content_of, [files[path] for path in batch])
             for path, content in zip(batch, contents, strict=True):
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(content)
+                written[files[path].key] = path
 
 
 def _names(task: Task, draft: Draft, secret: Secret) -> dict[str, str]:

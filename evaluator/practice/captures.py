@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from evaluator.practice.baselines.entries import write_table
 from evaluator.practice.render import View, render
-from evaluator.practice.sensor import sense
+from evaluator.practice.sensor import THINNEST, sense
 from evaluator.practice.shoots import Shoot, plan_shoot
 from evaluator.practice.solids import Array
 
@@ -23,7 +23,7 @@ SCENES = {
     "keypoint-matching": 12,
     "spatial-vqa": 22,
     "moved-object": 33,
-    "distance": 36,
+    "distance": 33,
     "dense-depth": 12,
     "depth-completion": 12,
 }
@@ -105,7 +105,7 @@ def _stick(shoot: Shoot, views: list[View], random: np.random.Generator) -> tupl
         rows, columns = np.nonzero(wanted if wanted.any() else middle & flat & (first.mask == 0))
         some = random.permutation(len(rows))[:100]
         points = first.points[:, rows[some], columns[some]].T
-        best = int(np.argmax(_times_seen(points, shoot, views)))
+        best = int(np.argmax(_visibility(points, shoot, views)))
         stickers.append(points[best])
         marked.append((columns[some[best]], rows[some[best]]))
     for view in views:
@@ -116,12 +116,17 @@ def _stick(shoot: Shoot, views: list[View], random: np.random.Generator) -> tupl
     return np.array(stickers), np.array(marked)
 
 
-def _times_seen(points: Array, shoot: Shoot, views: list[View]) -> Array:
+def _visibility(points: Array, shoot: Shoot, views: list[View]) -> Array:
     seen = np.zeros(len(points), int)
     for camera, view in zip(shoot.cameras, views, strict=True):
         pixels, z = camera.pixels(points)
         x, y = np.rint(pixels).astype(int).clip(0, (camera.width - 1, camera.height - 1)).T
-        seen += np.abs(view.depth[y, x] - z) < 0.01
+        # Well inside an object, only its surface can make the sensor fail.
+        around = view.mask[
+            y[:, None], (x[:, None] + (-THINNEST // 2, THINNEST // 2 + 1)).clip(0, camera.width - 1)
+        ]
+        inside = (around == view.mask[y, x, None]).all(1)
+        seen += (np.abs(view.depth[y, x] - z) < 0.01) * (2 + inside)
     return seen
 
 

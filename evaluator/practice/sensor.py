@@ -10,7 +10,7 @@ from evaluator.practice.solids import Array
 # The noise's standard deviation at 1 m. As in any stereo sensor, it grows with depth squared.
 NOISE = 0.002
 # It misses what is narrower than this many pixels, and sees what lies behind.
-THINNEST = 7
+THINNEST = 9
 # A step of this share of the depth leaves a hole beside it.
 EDGE = 0.1
 

@@ -1,14 +1,16 @@
 """Baselines that give maps. Each returns the arrays of one .npz file."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
 
-from evaluator.practice.baselines.inputs import grey, hues, prior
+from evaluator.practice.baselines.inputs import grey, hues, prior_file
 from evaluator.practice.solids import Array
 from spatialboard.board.items import Item
 from spatialboard.board.tasks import Task
+from spatialboard.maps.measured import read_depth
 
 Arrays = dict[str, Array]
 
@@ -17,6 +19,8 @@ EYE_HEIGHT, PITCH, FARTHEST, FLAT_DEPTH = 1.6, 22.0, 9.0, 3.0
 # They answer at half the image's resolution.
 SHRINK = 2
 MOST_DISPARITY, WINDOW = 64, 9
+# Several baselines start from the same filled priors.
+FILLS_KEPT = 400
 
 
 def _guessed_camera(item: Item, fov: float) -> Array:
@@ -57,7 +61,7 @@ def upright_objects(task: Task, item: Item) -> Arrays:
     """A point map: the ground plane, with each vivid region standing where its foot is."""
     camera = _guessed_camera(item, 60)
     reach, ahead = _floor(*camera[(0, 0, 1), (0, 2, 2)])
-    vivid = np.isfinite(hues(task, item, shrink=SHRINK))
+    vivid = np.isfinite(hues(task.folder / item.images[0], SHRINK))
     # Closing keeps a white sticker or a highlight from leaving a hole in its object.
     regions, _ = ndimage.label(vivid | ndimage.binary_closing(vivid, iterations=2))
     feet = np.array([0, *(rows.stop - 1 for rows, _ in ndimage.find_objects(regions))])
@@ -70,36 +74,39 @@ def brightness(task: Task, item: Item) -> Arrays:
     return {"depth": ndimage.gaussian_filter(grey(task, item)[::SHRINK, ::SHRINK], 2)}
 
 
-def nearest_fill(task: Task, item: Item, points: int | None = None) -> Arrays:
-    readings = prior(task, item, points)
+@lru_cache(maxsize=FILLS_KEPT)
+def _filled(path: Path, scale: float) -> Array:
+    readings = read_depth(path, scale)
     nearest = ndimage.distance_transform_edt(
         readings == 0, return_distances=False, return_indices=True
     )
-    return {"depth": readings[tuple(nearest)]}
+    filled: Array = readings[tuple(nearest)]
+    return filled
+
+
+def nearest_fill(task: Task, item: Item, points: int | None = None) -> Arrays:
+    return {"depth": _filled(*prior_file(task, item, points))}
 
 
 def foreground_fill(task: Task, item: Item) -> Arrays:
     """A sensor that fails reads too far, so each pixel takes the nearest depth close to it."""
-    return {"depth": ndimage.minimum_filter(nearest_fill(task, item)["depth"], 5)}
+    return {"depth": ndimage.minimum_filter(_filled(*prior_file(task, item)), 5)}
 
 
 def group_consensus(task: Task, item: Item, stride: int) -> Arrays:
     """The filled prior, scaled so that the markers lie as far apart as in the group's median."""
     group = [other for other in task.items if other.group == item.group][::stride]
-    agreed = np.median([_filled(task, other.id)[1] for other in group])
-    depth, own = _filled(task, item.id)
-    return {"depth": depth * np.float32(agreed / own)}
+    factor = np.median([_apart(task, other) for other in group]) / _apart(task, item)
+    return {"depth": _filled(*prior_file(task, item)) * np.float32(factor)}
 
 
-@lru_cache(maxsize=16)
-def _filled(task: Task, item_id: str) -> tuple[Array, float]:
-    item = next(item for item in task.items if item.id == item_id)
+def _apart(task: Task, item: Item) -> float:
     assert item.intrinsics and item.points
-    depth, pixels = nearest_fill(task, item)["depth"], np.array(item.points)
+    pixels = np.array(item.points)
     x, y = np.rint(pixels).astype(int).T
     rays = np.column_stack([(pixels - item.intrinsics[2:]) / item.intrinsics[:2], (1, 1)])
-    first, second = rays * depth[y, x, None]
-    return depth, float(np.linalg.norm(first - second))
+    first, second = rays * _filled(*prior_file(task, item))[y, x, None]
+    return float(np.linalg.norm(first - second))
 
 
 def block_matching(task: Task, item: Item) -> Arrays:

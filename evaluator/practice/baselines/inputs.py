@@ -9,7 +9,6 @@ from PIL import Image
 from evaluator.practice.solids import Array
 from spatialboard.board.items import Item
 from spatialboard.board.tasks import Task
-from spatialboard.maps.measured import read_depth
 
 # A pixel belongs to an object, and not to the grey room, if its saturation is above this.
 VIVID = 0.45
@@ -25,15 +24,15 @@ def grey(task: Task, item: Item, view: int = 0) -> Array:
     return np.asarray(_picture(task.folder / item.images[view]).convert("L"), np.float32) / 255
 
 
-def hues(task: Task, item: Item, view: int = 0, shrink: int = 1) -> Array:
+def hues(path: Path, shrink: int = 1) -> Array:
     """Each vivid pixel's hue, from 0 to 1; NaN elsewhere."""
-    image = _picture(task.folder / item.images[view]).reduce(shrink)
+    image = _picture(path).reduce(shrink)
     hue, saturation, _ = np.asarray(image.convert("HSV"), np.float32).transpose(2, 0, 1) / 255
     return np.where(saturation > VIVID, hue, np.nan)
 
 
-def prior(task: Task, item: Item, points: int | None = None) -> Array:
-    """In metres, with 0 for no reading: the whole prior, or the one of so many points."""
+def prior_file(task: Task, item: Item, points: int | None = None) -> tuple[Path, float]:
+    """The whole prior, or the one of so many points, and its units a metre."""
     name = item.attribute("sparse_priors")[str(points)] if points else item.prior
     assert name
-    return read_depth(task.folder / name, item.attribute("prior_scale"))
+    return task.folder / name, item.attribute("prior_scale")

@@ -2,7 +2,9 @@
 
 import random
 import re
+from functools import lru_cache
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -60,9 +62,9 @@ def pose_from_matches(task: Task, item: Item) -> str:
     return f"Near points shift against the camera's move. The answer is ({label})."
 
 
-def _blobs(task: Task, item: Item, view: int) -> dict[str, Array]:
+def _blobs(path: Path) -> dict[str, Array]:
     """The largest region of each colour word."""
-    degrees = hues(task, item, view) * 360
+    degrees = hues(path) * 360
     vivid = np.isfinite(degrees)
     gaps = np.abs((degrees[vivid, None] - list(COLOUR_WORDS.values()) + 180) % 360 - 180)
     words = np.full(degrees.shape, -1)
@@ -76,10 +78,15 @@ def _blobs(task: Task, item: Item, view: int) -> dict[str, Array]:
     return blobs
 
 
+@lru_cache(maxsize=2)
+def _places(path: Path) -> dict[str, Array]:
+    return {word: np.argwhere(blob).mean(0)[::-1] for word, blob in _blobs(path).items()}
+
+
 def colour_blobs(task: Task, item: Item) -> str:
     """Finds objects by their colour words, and reasons in the picture's plane alone."""
     assert item.question
-    places = {word: np.argwhere(blob).mean(0)[::-1] for word, blob in _blobs(task, item, 0).items()}
+    places = _places(task.folder / item.images[0])
     named = [word for word in re.findall(r"\w+", item.question) if word in COLOUR_WORDS]
     way = next((way for phrase, way in DIRECTIONS.items() if phrase in item.question), None)
     if not places.keys() >= set(named) or item.question.startswith("Of the objects"):
@@ -97,7 +104,7 @@ def colour_blobs(task: Task, item: Item) -> str:
 
 def _lettered_blobs(task: Task, item: Item) -> dict[str, tuple[Array, Array]]:
     """Each letter's region in both views, where its colour is found in both."""
-    first, second = _blobs(task, item, 0), _blobs(task, item, 1)
+    first, second = (_blobs(task.folder / name) for name in item.images)
     found = {}
     for letter, (x, y) in item.attribute("letters").items():
         around = (slice(max(y - 9, 0), y + 10), slice(max(x - 9, 0), x + 10))

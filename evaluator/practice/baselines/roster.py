@@ -63,7 +63,9 @@ def _ground_plane(fov: int) -> Baseline:
         f"{depth.PITCH:g}° down, with a {fov}° field of view, and a wall {depth.FARTHEST:g} m off.",
         (
             Run(
-                partial(depth.ground_plane, fov=fov), targets if fov == 60 else targets[:2], "depth"
+                partial(depth.ground_plane, fov=fov),
+                targets if fov == 60 else ESTIMATION[:1],
+                "depth",
             ),
         ),
         "Ground plane",
@@ -190,7 +192,7 @@ BASELINES = (
         "Smudge finder",
         "hand-made features",
         "Names the object with the least detail round it. It finds traces of editing and knows "
-        "no geometry, which the self-paste control shows.",
+        "no geometry. The self-paste control shows that it works; the test's decoys blunt it.",
         (Run(replies.smudge_finder, (MOVED,)),),
     ),
 )

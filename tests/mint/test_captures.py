@@ -1,0 +1,140 @@
+"""The capture layout, as people save it and as they get it wrong."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from evaluator.mint.calibration import read_intrinsics, read_pose
+from evaluator.mint.captures import read_captures
+from evaluator.mint.settings import Settings
+from tests.boards import snapshot
+from tests.commands import run
+
+pytestmark = pytest.mark.xdist_group("mint")
+
+MILLIMETRES = Settings(scale=1000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "500 0 310\n0 510 250\n0 0 1\n",
+        "\ufeff# fx fy cx cy\r\n500, 510, 310, 250\r\n",
+        "[[5e2, 0, 310], [0, 510, 250], [0, 0, 1]]",
+        "500\t0\t310\t0\n0\t510\t250\t0\n0\t0\t1\t0\n0\t0\t0\t1\n",
+    ],
+)
+def test_intrinsics_in_every_usual_form(tmp_path, text):
+    (tmp_path / "k.txt").write_bytes(text.encode())
+    assert read_intrinsics(tmp_path / "k.txt", (640, 480)) == (500, 510, 310, 250)
+
+
+def test_a_pose_of_three_rows_and_a_lost_one(tmp_path):
+    path = tmp_path / "pose.txt"
+    path.write_text("0 -1 0 1\n1 0 0 2\n0 0 1 3\n")
+    assert (read_pose(path) @ (1, 0, 0, 1)).tolist() == [1, 3, 3, 1]
+    path.write_text("-inf -inf -inf -inf\n" * 4)
+    assert read_pose(path) is None
+
+
+def test_other_names_litter_and_a_spreadsheets_numbers(captures):
+    folder = captures("distance-0")
+    scene = folder / "distance-0"
+    (clean,) = read_captures(folder, MILLIMETRES)
+    expected = clean.markers[clean.frames[0]].tolist()
+    (scene / "rgb").rename(scene / "Color")
+    for path in list((scene / "Color").iterdir()):
+        path.rename(path.with_name(f"{int(path.stem):06}.JPG"))
+    (scene / "Color" / ".DS_Store").write_text("litter")
+    (scene / "intrinsics.txt").rename(folder / "intrinsics.txt")
+    (x0, y0), (x1, y1) = expected
+    (scene / "markers.csv").write_text(
+        f"Stickers, second try\n\nFrame;X0;Y0;X1;Y1\n000000.JPG;{x0};{y0};{x1};{y1}\n;;;;\n"
+    )
+    (read,) = read_captures(folder, MILLIMETRES)
+    assert [frame.digest for frame in read.frames] == [frame.digest for frame in clean.frames]
+    assert read.markers[read.frames[0]].tolist() == expected
+    assert read.frames[3].intrinsics == clean.frames[3].intrinsics
+
+
+def write(name, text):
+    return lambda scene: (scene / name).write_text(text)
+
+
+def image(name, pixels):
+    return lambda scene: Image.fromarray(pixels).save(scene / name)
+
+
+def cut(name):
+    return lambda scene: (scene / name).write_bytes((scene / name).read_bytes()[:2000])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "file", "words"),
+    [
+        (lambda scene: (scene / "intrinsics.txt").unlink(), "distance-0", "no intrinsics"),
+        (write("intrinsics.txt", "0.9 1.2 0.5 0.5"), "intrinsics.txt", "colour image's pixels"),
+        (write("intrinsics.txt", "200 0 0\n0 200 0\n128 96 1"), "intrinsics.txt", "fx 0 cx"),
+        (write("intrinsics.txt", "200,5 200,5 128,0 96,0"), "intrinsics.txt", "decimal points"),
+        (write("pose/1.txt", "2 0 0 0 0 2 0 0 0 0 2 0"), "1.txt", "not a rotation"),
+        (write("markers.csv", "frame,x0,y0,x1,y1\n9,1,1,2,2"), "line 2", "no frame '9'"),
+        (write("markers.csv", "frame,x0,y0,x1,y1\n0,1,250,2,2"), "line 2", "outside"),
+        (write("scene.yml", "distance: 85"), "distance-0", "in metres"),
+        (write("scene.yml", "distance: 4"), "0.png", "cannot carry"),
+        (write("scene.yml", "distanse: 1"), "scene.yml", "Did you mean 'distance'"),
+        (write("objects.csv", "id,color\n1,red\n1,blue"), "line 3", "listed once"),
+        (image("depth/2.png", np.full((96, 128), 900, np.uint16)), "2.png", "is 128×96"),
+        (image("depth/0.png", np.full((192, 256), 3, np.uint16)), "0.png", "unit looks wrong"),
+        (cut("rgb/3.jpg"), "3.jpg", "cut short"),
+        (lambda scene: shutil.copytree(scene, scene.parent / "copy"), "0.jpg", "same picture"),
+        (lambda scene: (scene.parent / "notes").mkdir(), "notes", "move this folder"),
+        (lambda scene: (scene.parent / "mint.yml").unlink(), "0.png", "--scale 1000"),
+    ],
+)
+def test_a_fault_is_named_and_leaves_the_board_as_it_was(board, captures, spoil, file, words):
+    folder = captures("distance-0")
+    spoil(folder / "distance-0")
+    before = snapshot(board), sorted(board.rglob("*"))
+    message = run("mint", folder, board=board, expect=1).err
+    assert any(file in line and words in line for line in message.splitlines()), message
+    assert (snapshot(board), sorted(board.rglob("*"))) == before
+
+
+@pytest.mark.parametrize("wrong", [np.linalg.inv, lambda pose: pose @ np.diag([1, -1, -1, 1])])
+def test_poses_in_another_convention_give_no_questions(board, captures, wrong):
+    folder = captures("camera-pose-0")
+    for path in folder.glob("*/pose/*"):
+        np.savetxt(path, wrong(np.loadtxt(path)))
+    assert "camera-to-world" in run("mint", folder, board=board, expect=1).err
+
+
+def test_inverted_poses_before_a_flat_wall_give_no_questions(board, tmp_path):
+    """Every depth agrees here, whichever way the camera is said to have gone."""
+    wall = np.kron(np.random.default_rng(0).integers(0, 255, (15, 24, 3)), np.ones((8, 8, 1)))
+    scene = tmp_path / "wall" / "only"
+    for kind in ("rgb", "depth", "pose"):
+        (scene / kind).mkdir(parents=True)
+    (scene / "intrinsics.txt").write_text("100 100 79.5 59.5")
+    for frame in (0, 1):
+        Image.fromarray(wall[:, 20 * frame :][:, :160].astype(np.uint8)).save(
+            scene / "rgb" / f"{frame}.png"
+        )
+        np.save(scene / "depth" / f"{frame}.npy", np.full((120, 160), 2.0))
+
+    def mint(step, expect):
+        for frame in (0, 1):
+            (scene / "pose" / f"{frame}.txt").write_text(f"1 0 0 {step * frame} 0 1 0 0 0 0 1 0")
+        return run(
+            "mint", scene.parent, "--tasks=camera-pose", "--open", board=board, expect=expect
+        )
+
+    assert "camera-to-world" in mint(-0.4, expect=1).err
+    # 20 px at a focal length of 100 px and 2 m is 0.4 m to the right.
+    mint(0.4, expect=0)
+    folder = board / "benchmarks" / "wall" / "camera-pose"
+    item, truth = (json.loads((folder / f"{n}.jsonl").read_text()) for n in ("items", "truth"))
+    rightwards = (truth["source"] == ["only/0", "only/1"]) == (item["split"] == "regular")
+    assert item["options"][truth["answer"]] == ("move right" if rightwards else "move left")
