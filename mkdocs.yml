@@ -10,6 +10,7 @@ theme:
   favicon: assets/logo.svg
   features:
     - navigation.tabs
+    - navigation.tabs.sticky
     - navigation.prune
     - content.code.copy
   palette:

@@ -3,14 +3,23 @@
 import re
 from urllib.parse import urlencode
 
+from spatialboard.board.folder import Board
 from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.results.leaderboard import Row, RowKey, Table
+
+_HEADER_LETTERS = 108
 
 
 def web_link(url: str | None) -> str | None:
     """The address if it is http(s), so that `javascript:` and its like are never linked."""
     url = (url or "").strip()
     return url if re.fullmatch(r"https?://[^\s<>\"\\]+", url, re.I) and url.isprintable() else None
+
+
+def has_own_tabs(board: Board) -> bool:
+    """Whether the header has room for a tab a benchmark. If not, they share one, and a sidebar."""
+    titles = [board.config.title, *(each.spec.title for each in board.benchmarks.values())]
+    return sum(len(title) + 3 for title in titles) <= _HEADER_LETTERS
 
 
 def benchmark_page(benchmark: Benchmark) -> str:

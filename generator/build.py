@@ -1,6 +1,8 @@
 """Builds the site: gather the public files, write Markdown and assets, run MkDocs, publish."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,7 +22,11 @@ from spatialboard.board.folder import Board
 
 def build_site(board: Board, out: Path) -> Site:
     """Renders the board into `out`. If anything fails, `out` stays as it was."""
-    with replacing_folder(out, board) as draft, TemporaryDirectory() as project:
+    with (
+        _rarely_collecting(),
+        replacing_folder(out, board) as draft,
+        TemporaryDirectory() as project,
+    ):
         site = _write_project(board, Path(project))
         run_mkdocs(board, Path(project), draft)
     return site
@@ -32,12 +38,23 @@ def build_sources(board: Board, out: Path) -> Site:
         return _write_project(board, draft)
 
 
+@contextmanager
+def _rarely_collecting() -> Iterator[None]:
+    """A large board is a million small records that all stay in use, so sweeps find nothing."""
+    threshold = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*threshold)
+
+
 def _write_project(board: Board, project: Path) -> Site:
     site = gather(board)
     sources, docs = merge_sources(board, project), project / "docs"
     for path, content in _files(site, Renderer(site, sources / "templates")):
         (docs / path).parent.mkdir(parents=True, exist_ok=True)
-        (docs / path).write_bytes(content.encode())
+        (docs / path).write_bytes(content.encode() if isinstance(content, str) else content)
     copy_assets(sources, docs)
     write_config(board, project, copy_pages(sources, docs))
     return site

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from generator import wording
 from generator.analyses import is_clear, neutral_value
+from generator.grids import cell
 from generator.site import Site, Track
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import RowKey, Score, Table
 
-_TOLD = ("robustness", "reference_gap", "true_intrinsics_change")
+# A task's id, a track and a split.
+Where = tuple[str, str, str]
 
 
 class OnSlice(NamedTuple):
@@ -19,73 +21,93 @@ class OnSlice(NamedTuple):
     metric: Metric
     score: Score
     # The score over the method's own on the whole split.
-    relative: float | None
+    relative: float
 
 
 class Note(NamedTuple):
-    table: Table
     title: str
-    metric: Metric
-    score: Score
-    clear: bool
+    context: str
+    value: str
+    interval: str
 
 
 @dataclass(frozen=True)
 class Dossier:
-    slices: list[OnSlice] = field(default_factory=list)
+    slices: dict[Where, list[OnSlice]] = field(default_factory=lambda: defaultdict(list))
     notes: list[Note] = field(default_factory=list)
-    # By task, track and split, then by the other method and metric: this one's score less its.
-    gaps: dict[tuple[str, str, str], dict[str, list[tuple[Metric, Score]]]] = field(
-        default_factory=dict
+    # Then by the other method: this one's score less that one's.
+    gaps: dict[Where, dict[str, list[tuple[Metric, Score]]]] = field(
+        default_factory=lambda: defaultdict(dict)
     )
 
-    def extremes(self, most: int = 4) -> tuple[list[OnSlice], list[OnSlice]]:
+    def extremes(self, most: int = 4) -> tuple[list[Note], list[Note]]:
         """The slices that are furthest above, and below, the method's own overall score."""
-        keyed = [
-            (s.metric.sign * (s.relative - 1), s) for s in self.slices if s.relative is not None
-        ]
-        keyed.sort(key=lambda pair: pair[0])
-        strongest = [found for key, found in keyed if key < 0]
-        return strongest[:most], [found for key, found in keyed[::-1] if key > 0][:most]
+        every = sorted((found for listed in self.slices.values() for found in listed), key=_loss)
+        strongest = [_slice_note(found) for found in every[:most] if _loss(found) < 0]
+        return strongest, [_slice_note(found) for found in every[::-1][:most] if _loss(found) > 0]
+
+
+def where(table: Table) -> Where:
+    return table.task.id, table.track, table.split
+
+
+def _loss(found: OnSlice) -> float:
+    return found.metric.sign * (found.relative - 1)
+
+
+def _slice_note(found: OnSlice) -> Note:
+    remark = f"{found.relative:.2f}× overall"
+    return _note(found.title, found.table, found.metric, found.score, remark)
+
+
+def _note(title: str, table: Table, metric: Metric, score: Score, remark: str) -> Note:
+    context = " · ".join(filter(None, [wording.caption(table), metric.label, remark]))
+    return Note(title, context, wording.with_unit(score, metric), cell(score, metric).interval)
 
 
 def dossiers(site: Site) -> dict[RowKey, Dossier]:
     found: dict[RowKey, Dossier] = defaultdict(Dossier)
     for track in site.every_track():
         _add_slices(track, found)
-        _add_findings(track, found)
+        for analyses in track.analyses.values():
+            for name, by_against in analyses.items():
+                for against, table in by_against.items():
+                    if name == "head_to_head":
+                        _add_gaps(against, table, found)
+                    else:
+                        _add_notes(name, against, table, found)
     return found
 
 
 def _add_slices(track: Track, found: dict[RowKey, Dossier]) -> None:
     for name, tables in track.ranked.sliced.items():
         for table in tables:
-            metric = table.kind.by_name[table.kind.headline]
+            metric, at = table.kind.by_name[table.kind.headline], where(table)
             title = f"{wording.slice_title(table.task, name)}: {wording.level_of(table)}"
             for row in table.rows:
                 if score := row.scores.get(metric.name):
-                    relative = row.scores["relative"].value if "relative" in row.scores else None
-                    found[row.key].slices.append(OnSlice(table, title, metric, score, relative))
+                    relative = row.scores["relative"].value if "relative" in row.scores else 1
+                    found[row.key].slices[at].append(OnSlice(table, title, metric, score, relative))
 
 
-def _add_findings(track: Track, found: dict[RowKey, Dossier]) -> None:
-    for split, analyses in track.analyses.items():
-        for against, table in analyses.get("head_to_head", {}).items():
-            for row in table.rows:
-                gaps = found[row.key].gaps.setdefault((table.task.id, table.track, split), {})
-                gaps[against] = [
-                    (m, row.scores[m.name]) for m in table.metrics if m.name in row.scores
-                ]
-        for name in _TOLD:
-            for against, table in analyses.get(name, {}).items():
-                neutral = neutral_value(name, table.kind) or 0
-                title = {
-                    "robustness": f"Against the {against} split",
-                    "reference_gap": f"Against {wording.reference_name(against).lower()}",
-                    "true_intrinsics_change": "With the true intrinsics",
-                }[name]
-                for metric in (m for m in table.metrics if m.name == table.kind.headline):
-                    for row in table.rows:
-                        if score := row.scores.get(metric.name):
-                            note = Note(table, title, metric, score, is_clear(score, neutral))
-                            found[row.key].notes.append(note)
+def _add_gaps(against: str, table: Table, found: dict[RowKey, Dossier]) -> None:
+    for row in table.rows:
+        gaps = [(m, row.scores[m.name]) for m in table.metrics if m.name in row.scores]
+        found[row.key].gaps[where(table)][against] = gaps
+
+
+def _add_notes(name: str, against: str, table: Table, found: dict[RowKey, Dossier]) -> None:
+    title = {
+        "robustness": f"Against the {against} split",
+        "reference_gap": f"Against the {wording.reference_name(against).lower()}",
+        "true_intrinsics_change": "With the true intrinsics",
+    }.get(name)
+    metric = next((m for m in table.metrics if m.name == table.kind.headline), None)
+    if title is None or metric is None:
+        return
+    neutral = neutral_value(name, table.kind) or 0
+    for row in table.rows:
+        if score := row.scores.get(metric.name):
+            remark = "a real difference" if is_clear(score, neutral) else "within noise"
+            note = _note(title, table, metric, score, "" if score.low is None else remark)
+            found[row.key].notes.append(note)

@@ -13,6 +13,7 @@ from typing import Any
 import yaml
 
 from generator import addresses
+from generator.site import benchmarks_in_order
 from generator.sources import refuse_link
 from spatialboard import shipped
 from spatialboard.board.folder import Board
@@ -20,8 +21,6 @@ from spatialboard.errors import UserError
 from spatialboard.text import one_line
 
 CONFIG = "mkdocs.yml"
-# With more than this, the benchmarks share one tab.
-MOST_BENCHMARK_TABS = 6
 
 
 def write_config(board: Board, project: Path, pages: list[str]) -> None:
@@ -55,11 +54,11 @@ def _navigation(board: Board, pages: list[str]) -> list[Any]:
                 *(entry(t.title, addresses.task_page(t)) for t in benchmark.tasks.values()),
             ]
         }
-        for benchmark in board.benchmarks.values()
+        for benchmark in benchmarks_in_order(board)
     ]
     return [
         entry("Overview", ""),
-        *(benchmarks if len(benchmarks) <= MOST_BENCHMARK_TABS else [{"Benchmarks": benchmarks}]),
+        *(benchmarks if addresses.has_own_tabs(board) else [{"Benchmarks": benchmarks}]),
         entry("Methods", "methods/"),
         entry("Compare", "compare/"),
         entry("Submit", "submit/"),

@@ -9,8 +9,9 @@ from generator import addresses, wording
 from generator.analyses import is_clear
 from spatialboard.metrics.metric import RANK, Metric
 from spatialboard.results.formats import interval_text, podium, value_text
-from spatialboard.results.leaderboard import Row, RowKey, Table
+from spatialboard.results.leaderboard import Row, RowKey, Score, Table
 
+_NARROW = 4
 _MEDALS = {1: "best", 2: "second"}
 
 
@@ -28,12 +29,16 @@ class Column:
     note: str | None = None
     # Whether its values are differences, which are marked where their interval excludes this.
     neutral: float | None = None
+    # Whether each cell also draws its value and interval, on a scale from 0 to 100.
+    drawn: bool = False
 
 
 class Cell(NamedTuple):
     text: str = ""
     interval: str = ""
     mark: str = ""
+    # Where its interval starts, its value lies and its interval ends, in percent of the scale.
+    strip: tuple[int, ...] = ()
 
 
 class Line(NamedTuple):
@@ -80,15 +85,23 @@ def grid(
     for row in rows:
         key = row.key
         cells = [column.get(key, blank) for column in filled]
-        if any(cell.text for cell in cells):
-            place = row.scores.get("rank")
-            rank = Cell(value_text(place, RANK), interval_text(place, RANK)) if place else blank
+        if cells.count(blank) < len(cells):
+            rank = cell(row.scores.get("rank") if ranked else None, RANK)
             part = "references" if row.is_reference else "methods"
             page = addresses.row_page(row) if of == "Method" else None
             parts["apart" if row.apart and not places else part].append(
                 Line(row, page, rank, cells)
             )
     return Grid(caption, columns, [part for part in parts.items() if part[1]], ranked, of)
+
+
+def cell(score: Score | None, metric: Metric, mark: str = "", strip: tuple[int, ...] = ()) -> Cell:
+    if score is None:
+        return Cell()
+    bare = metric.name == "invalid" or score.low == score.high
+    return Cell(
+        value_text(score, metric), "" if bare else interval_text(score, metric), mark, strip
+    )
 
 
 def _cells(column: Column) -> dict[RowKey, Cell]:
@@ -100,23 +113,33 @@ def _cells(column: Column) -> dict[RowKey, Cell]:
             mark = _MEDALS.get(medals.get(row.key, 0), "")
             if neutral is not None and is_clear(score, neutral):
                 mark = "clear"
-            interval = "" if metric.name == "invalid" else interval_text(score, metric)
-            cells[row.key] = Cell(value_text(score, metric), interval, mark)
+            strip = _strip(score) if column.drawn and not row.apart else ()
+            cells[row.key] = cell(score, metric, mark, strip)
     return cells
+
+
+def _strip(score: Score) -> tuple[int, ...]:
+    ends = (score.low, score.value, score.high)
+    return tuple(min(max(round(score.value if end is None else end), 0), 100) for end in ends)
 
 
 def _placed_cells(column: Column) -> dict[RowKey, Cell]:
     places = {r.key: int(r.scores["rank"].value) for r in column.table.rows if "rank" in r.scores}
     return {
-        key: Cell(cell.text, f"#{places[key]}", _MEDALS.get(places[key], ""))
+        key: Cell(found.text, f"#{places[key]}", _MEDALS.get(places[key], ""))
         if key in places
-        else Cell(cell.text, "no rank")
-        for key, cell in _cells(column).items()
+        else Cell(found.text, "no rank")
+        for key, found in _cells(column).items()
     }
 
 
 def leaderboard_grid(table: Table, caption: str, group: str = "") -> Grid:
-    columns = [Column(table, metric, metric.name, metric.label, group) for metric in table.metrics]
+    # Only a narrow table has room to draw its headline share.
+    drawn = table.kind.headline if len(table.metrics) <= _NARROW else None
+    columns = [
+        Column(table, m, m.name, m.label, group, drawn=m.name == drawn and m.unit == "%")
+        for m in table.metrics
+    ]
     return grid(caption, columns, table.rows, ranked=any("rank" in r.scores for r in table.rows))
 
 

@@ -39,7 +39,7 @@ def assign_looks(tables: Iterable[Table]) -> dict[RowKey, Look]:
     looks: dict[RowKey, Look] = {}
     for turn, key in enumerate(sorted(best, key=lambda key: (best[key], key))):
         taken = Counter(looks[rival] for rival in rivals[key] if rival in looks)
-        looks[key] = _rarest(taken) if key in rivals and rivals[key] else _LOOKS[turn % len(_LOOKS)]
+        looks[key] = _rarest(taken) if rivals[key] else _LOOKS[turn % len(_LOOKS)]
     return looks
 
 

@@ -67,7 +67,13 @@ def _move_in(draft: Path, target: Path) -> None:
             if folder == target or any(folder.iterdir()):
                 break
             folder.rmdir()
-    for name in new:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(draft / name, target / name)
+    _merge(draft, target)
     atomic.write(manifest, "\n".join(sorted(new)) + "\n")
+
+
+def _merge(source: Path, target: Path) -> None:
+    for path in list(source.iterdir()):
+        if path.is_dir() and (target / path.name).is_dir():
+            _merge(path, target / path.name)
+        else:
+            shutil.move(path, target / path.name)

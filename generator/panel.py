@@ -1,5 +1,6 @@
 """One track and split of a task: what a tab of its pages shows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,7 +27,7 @@ class Panel:
 
     @property
     def caption(self) -> str:
-        return " · ".join(filter(None, [self.table.task.title, wording.setting(self.table)]))
+        return wording.caption(self.table)
 
     @property
     def analyses(self) -> Analyses:
@@ -68,11 +69,16 @@ def rivals(table: Table) -> list[Row]:
     return rows
 
 
+def best_first(rows: Iterable[Row], metric: Metric) -> list[Row]:
+    having = (row for row in rows if metric.name in row.scores)
+    return sorted(having, key=lambda row: metric.sign * row.scores[metric.name].value)
+
+
 def yardsticks(table: Table, metric: Metric) -> list[Row]:
-    """The references that have the metric. A paper's humans or chance yield to those scored here."""
+    """The references that have the metric. A paper's humans and chance yield to ours."""
     found: dict[str, Row] = {}
     for row in sorted(table.rows, key=lambda row: row.source != "reference"):
         if row.is_reference and metric.name in row.scores:
             role = next((word for word in ("human", "chance") if word in row.method), row.method)
             found.setdefault(role, row)
-    return sorted(found.values(), key=lambda row: metric.sign * row.scores[metric.name].value)
+    return best_first(found.values(), metric)

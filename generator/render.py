@@ -18,7 +18,7 @@ from spatialboard.results.leaderboard import Table
 from spatialboard.text import one_line, printable
 
 # A path from the site's root, and its content.
-File = tuple[str, str]
+File = tuple[str, str | bytes]
 
 DOWNLOADS = {"csv": formats.to_csv, "json": formats.to_json, "tex": formats.to_latex}
 
@@ -34,6 +34,7 @@ class Renderer:
     """Each page is one block of HTML, which Markdown passes through without reading it."""
 
     def __init__(self, site: Site, templates: Path) -> None:
+        self.own_tabs = addresses.has_own_tabs(site.board)
         self.environment = Environment(
             loader=FileSystemLoader(templates, encoding="utf-8-sig"),
             autoescape=True,
@@ -58,6 +59,7 @@ class Renderer:
             name, line = getattr(error, "name", None) or template, getattr(error, "lineno", None)
             where = f"site_src/templates/{name}" + (f", line {line}" if line else "")
             raise UserError(f"{where}: {error.message}. Mend it, or delete it.") from None
+        sidebar |= address.startswith("benchmarks/") and not self.own_tabs
         hidden = "toc" if sidebar else "navigation, toc"
         # The theme does not escape a title.
         quoted = json.dumps(escape(one_line(title)), ensure_ascii=False)

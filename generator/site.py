@@ -54,6 +54,12 @@ class Site:
         return [t.ranked for t in self.every_track() if t.ranked.task.benchmark is benchmark]
 
 
+def benchmarks_in_order(board: Board) -> list[Benchmark]:
+    """Those that take submissions come first."""
+    listed = board.benchmarks.values()
+    return sorted(listed, key=lambda each: not any(task.items for task in each.tasks.values()))
+
+
 def gather(board: Board) -> Site:
     methods = read_methods(board)
     tracks: dict[str, dict[str, Track]] = {}
@@ -61,6 +67,7 @@ def gather(board: Board) -> Site:
         for task in board.tasks.values():
             with problems.collect():
                 tracks[task.id] = {t: _track(board, task, t, methods) for t in task.spec.tracks}
+    tracks = {t.id: tracks[t.id] for b in benchmarks_in_order(board) for t in b.tasks.values()}
     profiles: dict[RowKey, Profile] = {
         ("scored", name): Profile(("scored", name), method.submission or Details(name=name))
         for name, method in methods.items()

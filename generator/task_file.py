@@ -1,6 +1,5 @@
 """benchmarks/B/T/results.json: everything that the site knows of a task, for programs."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from generator.site import Site, Track
 from spatialboard.board.records import FORMAT
 from spatialboard.board.submissions import Details
 from spatialboard.board.tasks import Task
-from spatialboard.results.formats import to_json
+from spatialboard.results.formats import table_record
 
 
 def task_record(site: Site, task: Task, panels: Sequence[Panel]) -> dict[str, Any]:
@@ -45,7 +44,7 @@ def _track_record(track: Track, panels: Sequence[Panel]) -> dict[str, Any]:
     tables = [*ranked.overall.values(), *(t for tables in ranked.sliced.values() for t in tables)]
     return {
         "out_of_date": track.stale,
-        "tables": json.loads(to_json(tables))["tables"],
+        "tables": [table_record(table) for table in tables],
         "analyses": {
             name: [finding._asdict() for finding in findings]
             for name, findings in ranked.analyses.items()

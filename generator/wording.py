@@ -36,9 +36,20 @@ def setting(table: Table) -> str:
     return " · ".join(track + split)
 
 
+def caption(table: Table) -> str:
+    return " · ".join(filter(None, [table.task.title, setting(table)]))
+
+
 def with_unit(score: Score, metric: Metric) -> str:
     space = "" if metric.unit in ("", "°", "×") else "\u00a0"
     return f"{value_text(score, metric)}{space}{metric.unit}"
+
+
+def noun(metric: Metric) -> str:
+    """A metric's label as it stands within a sentence: 'accuracy', but 'AbsRel'."""
+    return (
+        metric.label[0].lower() + metric.label[1:] if metric.label[1:].islower() else metric.label
+    )
 
 
 def short_heading(metric: Metric) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from functools import partial
 from statistics import fmean
 
 from generator import wording
@@ -37,16 +38,17 @@ def slices(panel: Panel) -> Iterator[Figure]:
         rows = methods[: CURVES if binned else heatmaps.LEADERS]
         note = plot.leaders_note(len(rows), len(methods))
         note += "Some levels are withheld." if any(table.withheld for table in tables) else ""
-        about = (f"slice-{name}", title, _hardest(panel, rows or references[:1], levels))
+        finding = _hardest(panel, rows or references[:1], levels)
+        figure = partial(Figure, f"slice-{name}", title, finding, numbers=f"by-{name}")
         if binned:
             data, layout = _slice_curves(panel, rows + references, levels, title)
             legend = [plot.legend_entry(row, panel.site.looks) for row in rows]
             legend += [(row.name, plot.DASHES[at % 4]) for at, row in enumerate(references)]
-            yield Figure(*about, note, data, layout, numbers=f"by-{name}", legend=legend)
+            yield figure(note, data, layout, legend=legend)
         else:
-            note = f"{metric.label}. Blue is better than the row's own overall score, orange worse. {note}"
-            drawn = heatmaps.slice_heatmap(panel, rows + references, levels)
-            yield Figure(*about, note, *drawn, numbers=f"by-{name}")
+            note = f"{metric.label}: blue if better than the row's overall, orange if worse. {note}"
+            data, layout, height, width = heatmaps.slice_heatmap(panel, rows + references, levels)
+            yield figure(note, data, layout, height, width)
 
 
 def _hardest(panel: Panel, rows: Sequence[Row], levels: Sequence[Table]) -> str:
@@ -65,7 +67,10 @@ def _hardest(panel: Panel, rows: Sequence[Row], levels: Sequence[Table]) -> str:
     if len(set(means.values())) < 2:
         return "No level is harder than another."
     easiest, *_, hardest = sorted(means, key=lambda level: means[level])
-    return f"On average over those shown, “{hardest}” is hardest and “{easiest}” easiest."
+    low, high = (
+        wording.with_unit(Score(metric.sign * means[at]), metric) for at in (hardest, easiest)
+    )
+    return f"The mean of those shown runs from {low} on “{hardest}” to {high} on “{easiest}”."
 
 
 def _slice_curves(
@@ -107,11 +112,10 @@ def sweeps(panel: Panel) -> Iterator[Figure]:
         shown = every[:CURVES]
         values = in_order(value for sweep in shown for value, _ in sweep.points)
         scores = (row.scores[metric.name] for sweep in shown for _, row in sweep.points)
-        best = [(sweep.name, _best_values(panel, sweep)) for sweep in shown[:3]]
         yield Figure(
             f"sweep-{number}",
             f"Sweep: {shown[0].setting}",
-            "; ".join(f"{family} is best at {value}" for family, value in best) + ".",
+            " ".join(_best_of(panel, sweep) for sweep in shown[:2]),
             "Members of one family, with its other settings held. Values are evenly spaced. "
             + plot.leaders_note(len(shown), len(every)),
             [trace for sweep in shown for trace in _sweep_curve(panel, sweep, values)],
@@ -123,11 +127,15 @@ def sweeps(panel: Panel) -> Iterator[Figure]:
         )
 
 
-def _best_values(panel: Panel, sweep: Sweep) -> str:
-    keys = [panel.metric.sign * row.scores[panel.metric.name].value for _, row in sweep.points]
-    best = min(keys)
-    tied = (value for (value, _), key in zip(sweep.points, keys, strict=True) if key == best)
-    return " and ".join(f"“{value}”" for value in list(dict.fromkeys(tied))[:3])
+def _best_of(panel: Panel, sweep: Sweep) -> str:
+    metric = panel.metric
+    scores = [(value, row.scores[metric.name]) for value, row in sweep.points]
+    scores.sort(key=lambda pair: metric.sign * pair[1].value)
+    tied = dict.fromkeys(value for value, score in scores if score.value == scores[0][1].value)
+    if scores[0][1].value == scores[-1][1].value:
+        return f"{sweep.name} scores the same at every value."
+    values = " and ".join(f"“{value}”" for value in list(tied)[:3])
+    return f"{sweep.name} does best at {values}{plot.doubt(scores[0][1], scores[1][1])}."
 
 
 def _sweep_curve(panel: Panel, sweep: Sweep, values: list[str]) -> Iterator[Json]:
@@ -139,7 +147,10 @@ def _sweep_curve(panel: Panel, sweep: Sweep, values: list[str]) -> Iterator[Json
         x, [s.value for s in scores], "lines", line={"color": plot.FAINT, "width": 2}
     )
     for position, ((value, row), score) in enumerate(zip(sweep.points, scores, strict=True)):
-        named = {"text": [plot.text(sweep.name, 28)]} if position == 0 else {}
+        # Below a line that rises from here, and above one that falls.
+        side = "bottom right" if scores[1].value > scores[0].value else "top right"
+        name = {"text": [plot.text(sweep.name, 28)], "textposition": side}
+        named = name if position == 0 else {}
         yield plot.scatter(
             [x[position]],
             [score.value],
@@ -183,7 +194,7 @@ def over_time(panel: Panel) -> Iterator[Figure]:
 
     day, best, holder = records[-1]
     steps = (
-        [entry[0] for entry in records] + span[1:],
+        [entry[0] for entry in records] + [str(last)],
         [e[1].value for e in (*records, records[-1])],
     )
     data = [
@@ -196,6 +207,7 @@ def over_time(panel: Panel) -> Iterator[Figure]:
                 "markers+text",
                 marker=plot.marker(e[2], looks),
                 text=[plot.row_label(e[2], 22)],
+                textposition="top left",
             )
             for e in reversed(records)
         ),
@@ -204,8 +216,8 @@ def over_time(panel: Panel) -> Iterator[Figure]:
     yield Figure(
         "history",
         "Best score over time",
-        f"{holder.name} has had the best {metric.label} of the scored methods, "
-        f"{wording.with_unit(best, metric)}, since {day}.",
+        f"Best {wording.noun(metric)} scored here since {day}: {holder.name}, at "
+        f"{wording.with_unit(best, metric)}.",
         "A dot is a method's present score, on the day that its bundle was first scored.",
         data,
         {"xaxis": {"type": "date", "range": span}, "yaxis": scale.axis(plot.axis_title(metric))},

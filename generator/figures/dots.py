@@ -7,7 +7,7 @@ from generator import wording
 from generator.analyses import is_clear
 from generator.figures import plot
 from generator.figures.plot import Figure, Json, Looks, Scale
-from generator.panel import Panel, rivals, yardsticks
+from generator.panel import Panel, best_first, rivals, yardsticks
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import Row, Score, Table
 
@@ -49,11 +49,6 @@ def _dots(
     return data, layout, round(_FRAME_HEIGHT + _LINE_HEIGHT * max(len(rows) - top, 4))
 
 
-def _best_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
-    having = (row for row in rows if metric.name in row.scores)
-    return sorted(having, key=lambda row: metric.sign * row.scores[metric.name].value)
-
-
 def _reading(rows: Sequence[Row], metric: Metric, among: int) -> str:
     note = plot.leaders_note(len(rows), among)
     if any(row.scores[metric.name].low is not None for row in rows):
@@ -75,16 +70,16 @@ def rankings(panel: Panel) -> Iterator[Figure]:
 
 def _ranking(panel: Panel, table: Table, name: str, title: str) -> Iterator[Figure]:
     metric = panel.metric
-    if not (rows := _best_first(rivals(table), metric)):
+    if not (rows := best_first(rivals(table), metric)):
         return
     references = yardsticks(table, metric)
     lines = [(_named(row, metric), row.scores[metric.name]) for row in references]
     best = rows[0].scores[metric.name]
-    finding = f"Best {metric.label}: {rows[0].name}, at {wording.with_unit(best, metric)}."
+    finding = f"Best {wording.noun(metric)}: {rows[0].name}, at {wording.with_unit(best, metric)}."
     if references:
         bar = metric.sign * references[0].scores[metric.name].value
         ahead = sum(metric.sign * row.scores[metric.name].value < bar for row in rows)
-        finding += f" Ahead of “{references[0].name}”: {ahead or 'none'} of {len(rows):,}."
+        finding += f" {ahead or 'None'} of {len(rows):,} did better than “{references[0].name}”."
     note = _reading(rows[:LEADERS], metric, len(rows))
     yield Figure(
         name, title, finding, note, *_dots(rows[:LEADERS], metric, panel.site.looks, lines)
@@ -95,17 +90,16 @@ def with_humans(panel: Panel) -> Iterator[Figure]:
     if (metric := panel.table.kind.by_name.get("kappa")) is None:
         return
     floor = [("No more than chance", Score(0))]
-    if rows := _best_first(rivals(panel.field), metric):
+    if rows := best_first(rivals(panel.field), metric):
         yield Figure(
             "kappa",
             "Agreement with humans",
-            f"Most like the humans: {rows[0].name}, with κ = "
-            f"{wording.with_unit(rows[0].scores['kappa'], metric)}.",
+            _highest_kappa(rows, metric),
             "Cohen's κ between answers. " + _reading(rows[:LEADERS], metric, len(rows)),
             *_dots(rows[:LEADERS], metric, panel.site.looks, floor),
         )
     for table in panel.analyses.get("architecture", {}).values():
-        if len(rows := _best_first(table.rows, metric)) > 1:
+        if len(rows := best_first(table.rows, metric)) > 1:
             sized = [
                 replace(row, details=row.details.model_copy(update={"name": _sized(row)}))
                 for row in rows[:LEADERS]
@@ -113,11 +107,17 @@ def with_humans(panel: Panel) -> Iterator[Figure]:
             yield Figure(
                 "architecture",
                 "Agreement with humans, by architecture",
-                f"Most like the humans: {rows[0].name}.",
+                _highest_kappa(rows, metric),
                 "Mean κ, with the number of methods. " + _reading(sized, metric, len(rows)),
                 *_dots(sized, metric, {}, floor),
                 numbers="architecture",
             )
+
+
+def _highest_kappa(rows: Sequence[Row], metric: Metric) -> str:
+    best, *others = (row.scores[metric.name] for row in rows[:2])
+    doubt = plot.doubt(best, others[0]) if others else ""
+    return f"Highest κ: {rows[0].name}, at {wording.with_unit(best, metric)}{doubt}."
 
 
 def _sized(row: Row) -> str:
@@ -128,7 +128,7 @@ def reference_gaps(panel: Panel) -> Iterator[Figure]:
     for reference, table in panel.analyses.get("reference_gap", {}).items():
         gap = next((m for m in table.metrics if m.name == panel.metric.name), None)
         competing = {row.key for row in rivals(panel.field)}
-        rows = _best_first([row for row in table.rows if row.key in competing], panel.metric)
+        rows = best_first([row for row in table.rows if row.key in competing], panel.metric)
         if gap and rows:
             clear = [s.value for row in rows if is_clear(s := row.scores[gap.name])]
             ahead = sum(panel.metric.sign * value < 0 for value in clear)
@@ -153,7 +153,7 @@ def intrinsics_swap(panel: Panel) -> Iterator[Figure]:
         for row in table.rows
         if metric.name in row.scores
     }
-    every = _best_first([row for row in rivals(panel.field) if row.key in swapped], metric)
+    every = best_first([row for row in rivals(panel.field) if row.key in swapped], metric)
     if not every:
         return
     rows = every[:LEADERS]

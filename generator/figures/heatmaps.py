@@ -16,7 +16,8 @@ from spatialboard.results.leaderboard import Row, Score, Table
 LEADERS = 12
 _SCALE = [[0, "var(--sb-worse)"], [0.5, "var(--sb-even)"], [1, "var(--sb-better)"]]
 # A slice on which a method's score is this factor from its overall one has the fullest colour.
-_FULL_FACTOR = 2
+# Shares move less than errors do.
+_FULL_FACTOR = {"drop": 1.35, "ratio": 2.0}
 
 
 class Tile(NamedTuple):
@@ -64,7 +65,7 @@ def slice_heatmap(
         if row is None or (score := row.scores.get(metric.name)) is None:
             return Tile()
         relative = row.scores.get("relative", Score(1)).value
-        shade = math.log(relative, _FULL_FACTOR) if relative > 0 else -1
+        shade = math.log(relative, _FULL_FACTOR[level.kind.robustness]) if relative > 0 else -1
         shade = round(-metric.sign * max(-1, min(1, shade)), 3)
         tip = plot.hover(row, (wording.level_of(level), score, metric))
         return Tile(shade, value_text(score, metric), tip)
@@ -117,7 +118,7 @@ def head_to_head(panel: Panel) -> Iterator[Figure]:
     yield Figure(
         "head-to-head",
         "Who really beats whom",
-        f"The difference in {metric.label} is real for {real} of {pairs}.",
+        f"The difference in {wording.noun(metric)} is real for {real} of {pairs}.",
         "+ the row beats the column; − it is beaten; ≈ the paired 95 % interval holds zero. "
         + plot.leaders_note(len(rows), len(rivals(panel.field))),
         *_heatmap(rows, _letters(rows), tiles, numbered=True),
@@ -137,8 +138,10 @@ def agreement(panel: Panel) -> Iterator[Figure]:
         short = f"{round(kappa.value, 2) + 0.0:.2f}".replace("0.", ".", 1)
         return Tile(kappa.value, short, _pair_tip(row, other, kappa, metric))
 
-    names = {row.method: row.name for row in every}
-    alike = max((pair for pair in kappas if set(pair) <= set(names)), key=lambda p: kappas[p].value)
+    names = {row.method: row.name for row in rows}
+    if not (pairs := [pair for pair in kappas if set(pair) <= set(names)]):
+        return
+    alike = max(pairs, key=lambda pair: kappas[pair].value)
     yield Figure(
         "agreement",
         "Who errs like whom",

@@ -153,5 +153,13 @@ def listed_axis(labels: list[str], **more: Any) -> Json:
     return {"tickvals": list(range(len(labels))), "ticktext": labels, "showgrid": False, **more}
 
 
+def doubt(first: Score, second: Score) -> str:
+    """Keeps a caption from making a finding of noise."""
+    if first.low is None or first.high is None or second.low is None or second.high is None:
+        return ""
+    overlap = first.low <= second.high and second.low <= first.high
+    return ", though its interval overlaps the next best's" if overlap else ""
+
+
 def leaders_note(shown: int, among: int) -> str:
     return f"The first {shown} of {among:,}. " if shown < among else ""

@@ -63,7 +63,7 @@ def split_against_split(panel: Panel) -> Iterator[Figure]:
         if not (methods := [point for point in points if not point.row.is_reference]):
             continue
         names = wording.titled(first.split), wording.titled(other.split)
-        values = (score.value for point in points for score in point[1:])  # type: ignore[union-attr]
+        values = (score.value for point in points for score in point[1:])
         scale = Scale.of(values, log=kind.robustness == "ratio", pad=0.1)
         data, legend = _cloud(points, ((names[0], metric), (names[1], metric)), panel.site.looks)
         worse = sum(metric.sign * (point.y.value - point.x.value) > 0 for point in methods)
@@ -80,7 +80,7 @@ def split_against_split(panel: Panel) -> Iterator[Figure]:
             f"against-{other.split}",
             f"{names[0]} against {other.split}",
             finding + ".",
-            f"On the dashed line the split makes no difference; {side} it, “{other.split}” is harder.",
+            f"Points {side} the dashed line do worse on “{other.split}”.",
             [plot.guide([scale.low, scale.high], [scale.low, scale.high]), *data],
             {
                 "xaxis": scale.axis(plot.axis_title(metric, names[0])),

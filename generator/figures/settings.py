@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from generator import wording
 from generator.figures import plot
 from generator.figures.plot import Figure, Json, Looks, Scale
-from generator.panel import rivals, yardsticks
+from generator.panel import best_first, rivals, yardsticks
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import Score, Table
 from spatialboard.results.summary import Summary, shown_metric
@@ -37,8 +37,7 @@ def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Fi
     winners = []
     references = {}
     for y, table in enumerate(tables):
-        having = (row for row in rivals(table) if metric.name in row.scores)
-        rows = sorted(having, key=lambda row: metric.sign * row.scores[metric.name].value)[:LEADERS]
+        rows = best_first(rivals(table), metric)[:LEADERS]
         winners.append((metric.sign * rows[0].scores[metric.name].value, y, rows[0]))
         for position, row in enumerate(rows + yardsticks(table, metric)[:1]):
             score = row.scores[metric.name]
@@ -62,7 +61,8 @@ def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Fi
     return Figure(
         f"settings-{split}-{metric.name}",
         f"Side by side: {split}",
-        f"Best {metric.label} in any setting: {best.name} ({', '.join(_name(tables[y]))}), at "
+        f"Best {wording.noun(metric)} in any setting: {best.name} "
+        f"({', '.join(_name(tables[y]))}), at "
         f"{wording.with_unit(best.scores[metric.name], metric)}.",
         f"A mark a method, up to {LEADERS} a setting. The best is named; point at any other.",
         data,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from generator import addresses, wording
 from generator.grids import Column, Grid, grid
 from generator.render import File, Renderer
-from generator.site import Site
+from generator.site import Site, Track, benchmarks_in_order
 from generator.standing import cards
 from spatialboard.results.leaderboard import Row, RowKey
 from spatialboard.results.summary import comparable, shown_metric
@@ -15,24 +15,29 @@ def home_files(site: Site, renderer: Renderer) -> Iterator[File]:
     days = [t.day for track in site.every_track() for t in track.ledger.tries]
     days += [change.day for track in site.every_track() for change in track.ledger.changes]
     sources = [source for (source, _), profile in site.profiles.items() if profile.rows]
+    # Open and closed tasks share few methods, so one matrix of both would be mostly gaps.
+    matrices = {
+        name: _matrix(name, [t for t in site.every_track() if bool(t.ranked.task.items) == wanted])
+        for name, wanted in (("open", True), ("closed", False))
+    }
     yield renderer.page(
         "",
         "home.html",
         "Overview",
-        cards={benchmark: cards(site, benchmark) for benchmark in site.board.benchmarks.values()},
-        matrix=_matrix(site),
+        cards={benchmark: cards(site, benchmark) for benchmark in benchmarks_in_order(site.board)},
+        matrices={name: matrix for name, matrix in matrices.items() if matrix.parts},
         scored=sources.count("scored"),
         reported=sources.count("reported"),
         last_day=max(days, default=None),
     )
 
 
-def _matrix(site: Site) -> Grid:
+def _matrix(name: str, tracks: list[Track]) -> Grid:
     """Each track's first split that has methods. The leaders come first."""
     columns = []
     rows: dict[RowKey, Row] = {}
     places: dict[RowKey, list[float]] = {}
-    for track in site.every_track():
+    for track in tracks:
         task, tables = track.ranked.task, map(comparable, track.ranked.overall.values())
         table = next((t for t in tables if any(not row.is_reference for row in t.rows)), None)
         if table is None:
@@ -44,7 +49,7 @@ def _matrix(site: Site) -> Grid:
                 table,
                 metric,
                 f"{task.id}/{track.name}",
-                " · ".join([task.title, *named]),
+                ", ".join([task.title, *map(str.lower, named)]),
                 task.benchmark.spec.title,
                 addresses.benchmark_page(task.benchmark),
                 wording.short_heading(metric),
@@ -55,4 +60,4 @@ def _matrix(site: Site) -> Grid:
             places.setdefault(row.key, []).append(position)
     order = sorted(rows, key=lambda key: (min(places[key]), -len(places[key])))
     together = (rows[key] for key in order)
-    return grid("Methods by tasks", columns, together, places=True)
+    return grid(f"Methods by {name} tasks", columns, together, places=True)

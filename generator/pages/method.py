@@ -3,23 +3,33 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from generator import addresses, wording
-from generator.dossiers import Dossier, dossiers
+from generator.dossiers import Dossier, Where, dossiers, where
+from generator.grids import Cell, cell
 from generator.render import File, Renderer, json_file
 from generator.site import Profile, Site
 from generator.states import statuses
+from spatialboard.board.tasks import Task
 from spatialboard.metrics.metric import RANK, Metric
-from spatialboard.results.formats import heading, interval_text, value_text
+from spatialboard.results.formats import heading
 from spatialboard.results.leaderboard import RowKey, Score, Table
+
+
+class Result(NamedTuple):
+    page: str
+    setting: str
+    tags: list[str]
+    # The place, then each metric.
+    cells: list[Cell]
 
 
 def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
     states, gathered = statuses(site), dossiers(site)
     tables = [table for track in site.every_track() for table in track.ranked.overall.values()]
     neighbours = _neighbours(tables)
-    placed = Counter(id(table) for table in tables for row in table.rows if "rank" in row.scores)
+    placed = Counter(where(table) for table in tables for row in table.rows if "rank" in row.scores)
     for key, profile in site.profiles.items():
         address, scored = addresses.method_page(key), key[0] == "scored"
         yield renderer.page(
@@ -29,10 +39,7 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
             profile=profile,
             method=site.methods[key[1]] if scored else None,
             statuses=states[key[1]] if scored else [],
-            results=[
-                (task, [(table, row, placed[id(table)]) for table, row in rows])
-                for task, rows in groupby(profile.rows, key=lambda pair: pair[0].task)
-            ],
+            results=list(_results(site, profile, placed)),
             dossier=gathered[key],
             neighbour=neighbours.get(key),
         )
@@ -43,6 +50,27 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
     first = next(iter(neighbours.items()), None)
     comparable = [profile for profile in listed if profile.rows]
     yield renderer.page("compare/", "compare.html", "Compare", profiles=comparable, first=first)
+
+
+def _results(
+    site: Site, profile: Profile, placed: Counter[Where]
+) -> Iterator[tuple[Task, list[Metric], list[Result]]]:
+    for task, group in groupby(profile.rows, key=lambda pair: pair[0].task):
+        rows, results = list(group), []
+        metrics = [m for m in rows[0][0].kind.metrics if any(m.name in r.scores for _, r in rows)]
+        for table, row in rows:
+            rank = cell(row.scores.get("rank"), RANK)
+            place = rank._replace(text=rank.text and f"{rank.text} of {placed[where(table)]:,}")
+            stale = row.source == "scored" and bool(site.tracks[task.id][table.track].stale)
+            results.append(
+                Result(
+                    addresses.table_page(table),
+                    wording.setting(table) or wording.titled(table.split),
+                    ["other items"] * row.apart + ["out of date"] * stale,
+                    [place, *(cell(row.scores.get(metric.name), metric) for metric in metrics)],
+                )
+            )
+        yield task, metrics, results
 
 
 def _neighbours(tables: list[Table]) -> dict[RowKey, RowKey]:
@@ -58,16 +86,15 @@ def _neighbours(tables: list[Table]) -> dict[RowKey, RowKey]:
 
 def _shown(score: Score, metric: Metric) -> list[Any]:
     """As compare.js unpacks it."""
-    return [value_text(score, metric), interval_text(score, metric), *score[:3]]
+    return [*cell(score, metric)[:2], *score[:3]]
 
 
 def _for_comparing(profile: Profile, dossier: Dossier) -> dict[str, Any]:
     results = {}
     for table, row in profile.rows:
-        where = table.task.id, table.track, table.split
-        title = [table.task.benchmark.spec.title, table.task.title, wording.setting(table)]
-        results["/".join(where)] = {
-            "title": " · ".join(filter(None, title)),
+        at = where(table)
+        results["/".join(at)] = {
+            "title": f"{table.task.benchmark.spec.title} · {wording.caption(table)}",
             "page": addresses.table_page(table),
             "apart": row.apart,
             "rankedBy": table.kind.ranked_by,
@@ -79,12 +106,11 @@ def _for_comparing(profile: Profile, dossier: Dossier) -> dict[str, Any]:
             },
             "slices": {
                 found.title: _shown(found.score, found.metric)
-                for found in dossier.slices
-                if (found.table.task.id, found.table.track, found.table.split) == where
+                for found in dossier.slices.get(at, ())
             },
             "gaps": {
                 other: {metric.name: _shown(score, metric) for metric, score in gaps}
-                for other, gaps in dossier.gaps.get(where, {}).items()
+                for other, gaps in dossier.gaps.get(at, {}).items()
             },
         }
     return {"name": profile.details.name, "results": results}

@@ -14,6 +14,8 @@ from generator.site import Site
 from generator.task_file import task_record
 from spatialboard.board.tasks import Task
 
+CONTACT_SHEET = "contact-sheet.jpg"
+
 
 class Tab(NamedTuple):
     panel: Panel
@@ -29,13 +31,23 @@ def task_files(site: Site, renderer: Renderer, task: Task) -> Iterator[File]:
         Tab(p, leaderboard_grid(p.table, p.caption), figures_of(p), _size(task, p.table.split))
         for p in every
     ]
-    yield renderer.page(address, "task.html", task.title, task=task, tabs=tabs)
+    sheet = _contact_sheet(site, task)
+    yield renderer.page(address, "task.html", task.title, task=task, tabs=tabs, sheet=bool(sheet))
+    if sheet:
+        yield address + CONTACT_SHEET, sheet
     for panel, _, figures, _ in tabs:
         yield from download_files(address + panel.stem, [panel.table])
         for figure in (figure for section in figures.values() for figure in section):
             yield figure_file(f"{address}plots/{panel.stem}", figure)
     yield from numbers_files(renderer, task, every)
     yield json_file(f"{address}results.json", task_record(site, task, every))
+
+
+def _contact_sheet(site: Site, task: Task) -> bytes:
+    """The picture of some items that `mint` leaves, unless a link is on the way to it."""
+    path, root = task.folder / CONTACT_SHEET, site.board.root
+    plain = path.is_file() and path.resolve() == root.resolve() / path.relative_to(root)
+    return path.read_bytes() if plain else b""
 
 
 def _size(task: Task, split: str) -> tuple[int, int] | None:

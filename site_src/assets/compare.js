@@ -59,9 +59,10 @@ function section(a, b) {
     const { name, look, page } = [a, b][at % 2];
     Object.assign(link, { textContent: name, className: `sb-who ${look}`, href: new URL(page, ROOT) });
   });
-  part.querySelectorAll(".sb-scroll").forEach((box, at) => (box.ariaLabel = title + (at ? ", by slice" : "")));
+  part.querySelectorAll(".sb-scroll").forEach((box, at) => (box.ariaLabel = title + (at ? ", in detail" : "")));
 
-  const [overall, sliced] = part.querySelectorAll("tbody");
+  const [overall, rest] = part.querySelectorAll("tbody");
+  const main = ["rank", a.result.rankedBy, headline];
   const comparable = a.result.apart === b.result.apart;
   const metrics = Object.keys({ ...scores, ...b.result.scores });
   const paired = metrics.some((metric) => gapOf(a, b, metric));
@@ -70,15 +71,16 @@ function section(a, b) {
     const both = [scoreOf(a.result, metric), scoreOf(b.result, metric)];
     const { heading, sign } = both.find(Boolean);
     const row = line(heading, both, comparable ? sign : 0);
-    if (paired) row.append(cell(gapOf(a, b, metric), ""));
-    overall.append(row);
+    const first = main.includes(metric) || metrics.length <= main.length;
+    if (paired && first) row.append(cell(gapOf(a, b, metric), ""));
+    (first ? overall : rest).append(row);
   }
   for (const level of Object.keys(slices).filter((each) => each in b.result.slices)) {
     const both = [a, b].map(({ result }) => unpack(result.slices[level]));
-    sliced.append(line(level, both, scoreOf(a.result, headline).sign));
+    const { heading, sign } = scoreOf(a.result, headline);
+    rest.append(line(`${level} · ${heading}`, both, sign));
   }
-  if (sliced.rows.length) part.querySelector("summary").append(`: ${scoreOf(a.result, headline).heading}`);
-  else part.querySelector("details").remove();
+  if (!rest.rows.length) part.querySelector("details").remove();
   return part;
 }
 

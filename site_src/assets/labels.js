@@ -38,7 +38,8 @@ export async function placeNames(box) {
     const free = (spot) =>
       spot.left >= area.left && spot.right <= area.right + 10 && spot.top >= area.top - 10 && spot.bottom <= area.bottom &&
       !taken.some((other) => overlap(spot, other));
-    const side = point && name && SIDES.find((each) => free(place(each)));
+    const preferred = SIDES.filter(([side]) => side === box.data[index].textposition);
+    const side = point && name && [...preferred, ...SIDES].find((each) => free(place(each)));
     if (side) taken.push(place(side));
     update.text.push(side ? box.data[index].text : [""]);
     update.textposition.push((side || SIDES[0])[0]);

@@ -9,6 +9,7 @@ const AXIS = {
   fixedrange: true,
   gridcolor: "var(--sb-rule)",
   zeroline: false,
+  ticks: "",
   ticklabelstandoff: 6,
   title: { standoff: 10, font: { size: 12, color: "var(--sb-muted)" } },
 };

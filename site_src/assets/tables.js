@@ -4,7 +4,7 @@ import { follow, read, write } from "./state.js";
 
 const FILTERS = ["q", "family", "weights", "source"];
 // A long table shows this many methods until it is unfolded, which keeps sorting instant.
-const FOLD = 50;
+const FOLD = 20;
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
 
 export function startTables() {
@@ -13,6 +13,9 @@ export function startTables() {
       const box = target.closest(".sb-scroll");
       requestAnimationFrame(() => {
         box.classList.toggle("sb-fits", box.firstElementChild.offsetWidth <= box.clientWidth + 1);
+        // Upper headings slide along beside the columns that stay in view.
+        const pinned = [...box.querySelectorAll(".sb-groups > :is(.sb-rank, .sb-name)")];
+        box.style.setProperty("--pinned", `${pinned.reduce((sum, cell) => sum + cell.offsetWidth, 0)}px`);
       });
     }
   });

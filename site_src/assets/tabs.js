@@ -29,6 +29,10 @@ export function startTabs() {
     }
   });
 
+  // On a phone the row of tasks scrolls sideways.
+  const current = document.querySelector(".sb-siblings [aria-current]");
+  current?.parentElement.scrollTo(current.offsetLeft + (current.offsetWidth - innerWidth) / 2, 0);
+
   // A link to a section opens the tab that holds it.
   const target = document.getElementById(location.hash.slice(1));
   const panel = target?.closest(".sb-panel[hidden]");

@@ -30,7 +30,7 @@ export function verdict(a, b) {
   if (unplaced) {
     return ["caution", "Not comparable.", `${unplaced.name} has no place here: it failed on too many items.`];
   }
-  const on = first.heading.replace(/ \(.*| [↑↓]$/, "");
+  const on = first.heading.replace(/ \(.*| [↑↓]$/, "").replace(/^[A-Z][a-z ]+$/, (words) => words.toLowerCase());
   if (first.value === second.value) return ["", "No difference.", `They have the same ${on}.`];
   const [ahead, behind] = first.sign * (first.value - second.value) < 0 ? [a, b] : [b, a];
   const lead = `${ahead.name} is ahead of ${behind.name} on ${on}`;

@@ -136,6 +136,7 @@ def _placed(table: Table) -> dict[RowKey, Row]:
     return {row.key: row for row in table.rows if "rank" in row.scores}
 
 
-def _standing(row: Row) -> tuple[bool, float]:
-    """By place across the tasks; the rest stay as they first appear, and references go last."""
-    return row.is_reference, row.scores["rank"].value if "rank" in row.scores else float("inf")
+def _standing(row: Row) -> tuple[bool, float, int]:
+    """By place across the tasks, then by how much a method entered. References go last."""
+    place = row.scores["rank"].value if "rank" in row.scores else float("inf")
+    return row.is_reference, place, -len(row.scores)
