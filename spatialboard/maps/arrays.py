@@ -16,7 +16,15 @@ from numpy.typing import NDArray
 
 from spatialboard import limits
 from spatialboard.maps.faults import Fault, damaged
-from spatialboard.maps.rasters import LONE, Container, Shape, Strided, c_strides, check_pixels
+from spatialboard.maps.rasters import (
+    LONE,
+    Container,
+    Shape,
+    Strided,
+    c_strides,
+    check_last_axes,
+    check_pixels,
+)
 from spatialboard.maps.streams import FileStream, InflatedStream, Stream
 
 # NumPy pads the header of any array of numbers with few axes to this length.
@@ -44,8 +52,7 @@ def _npy(stream: Stream, start: int, size: int) -> Strided:
         head = stream.read(start, min(length, _LONGEST_HEADER))
     shape, dtype, strides, needed = _npy_header(head)
     if length + needed > size:
-        if len(shape) > 1:
-            check_pixels(*sorted(shape, reverse=True)[:2])
+        check_last_axes(shape)
         raise Fault(
             f"is cut short: its header promises {needed:,} bytes for the shape {shape}, and it has "
             f"{max(size - length, 0):,}. Write or copy it again."
@@ -135,6 +142,7 @@ def _tensor(stream: FileStream, start: int, entry: Any) -> Strided:
     except (KeyError, TypeError, ValueError):
         raise damaged("a safetensors file") from None
     dtype = np.dtype(_TENSOR_TYPES[kind])
+    check_last_axes(shape)
     if end - first != dtype.itemsize * math.prod(shape) or start + end > stream.size:
         raise damaged("a safetensors file")
     stored = Strided(stream, start + first, shape, dtype, c_strides(shape, dtype.itemsize))

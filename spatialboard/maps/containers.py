@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from spatialboard.errors import examples
 from spatialboard.maps.arrays import open_npy, open_npz, open_pfm, open_safetensors
 from spatialboard.maps.faults import Fault
-from spatialboard.maps.images import open_exr, open_png, open_tiff
+from spatialboard.maps.images import open_exr, open_tiff
+from spatialboard.maps.png import open_png
 from spatialboard.maps.rasters import LONE, Container, Stored
 
 OPENERS: dict[str, Callable[[str], Container]] = {

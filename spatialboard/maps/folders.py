@@ -163,8 +163,8 @@ class Folder:
     def _enter_loosely(self, file: str, name: str) -> None:
         where = self.root + file
         fitting = self.names.fitting(name)
-        found = self.units.get(name) or (self.units.get("") if self.alone else None)
-        if found and len(fitting) != 1:
+        found = self.units.get(name) or (self.units.get("") if self.alone and not fitting else None)
+        if found:
             self.names.only([unit[0] for unit in found], name, where)
             self.stacked += len(found[0]) > 1
             self._put(file, name, found[0])

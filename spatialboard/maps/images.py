@@ -1,10 +1,8 @@
-"""Containers that a library decodes: PNG, TIFF and EXR. Sizes are checked from their headers."""
+"""Containers that a library decodes: TIFF and EXR. Sizes are checked from their headers."""
 
 import io
 import logging
-import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -24,12 +22,11 @@ from spatialboard.maps.rasters import (
 )
 from spatialboard.maps.streams import FileStream
 
-_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _DEPTH_CHANNELS = ("z", "depth", "y", "v")
 
 
 @contextmanager
-def _decoding(kind: str) -> Iterator[None]:
+def decoding(kind: str) -> Iterator[None]:
     try:
         yield
     except Fault:
@@ -38,63 +35,13 @@ def _decoding(kind: str) -> Iterator[None]:
         raise damaged(kind) from None
 
 
-def _with_pillow(source: Any, page: int = 0, mode: str | None = None) -> NDArray[Any]:
+def with_pillow(source: Any, page: int = 0, mode: str | None = None) -> NDArray[Any]:
     from PIL import Image
 
     with warnings.catch_warnings(action="ignore"), Image.open(source) as image:
         check_pixels(*image.size)
         image.seek(page)
         return np.asarray(image.convert(mode) if mode else image)
-
-
-def open_png(path: str) -> Container:
-    stream = FileStream(path)
-    head = stream.read(0, min(stream.size, 29))
-    if len(head) < 29 or not head.startswith(_PNG_SIGNATURE + b"\0\0\0\rIHDR"):
-        raise damaged("a PNG image")
-    width, height, bits, colour, interlaced = struct.unpack(">16xIIBB2xB", head)
-    check_pixels(width, height)
-    deep = (bits, colour) == (16, 0)
-
-    def decode(rows: int = height) -> NDArray[Any]:
-        from PIL import Image
-
-        data = stream.read(0, min(stream.size, MOST_MAP_BYTES))
-        with _decoding("a PNG image"):
-            pixels = _png_pixels(data)
-            if interlaced or not deep:
-                return _with_pillow(io.BytesIO(data), mode=None if deep else "L")
-            # Told of fewer rows than there are, the decoder stops after them.
-            return np.asarray(Image.frombytes("I;16", (width, rows), pixels, "zip", "I;16B"))
-
-    # Anything but 16-bit grey counts as 8-bit, which serves for a mask and never for depth.
-    stored = Decoded((height, width), np.dtype("u2" if deep else "u1"), decode, start=decode)
-    return {LONE: lambda: stored}
-
-
-def _png_pixels(data: bytes) -> bytes:
-    """The deflated rows, from chunks that are all present and pass their checksums."""
-    view, at, kind = memoryview(data), len(_PNG_SIGNATURE), b""
-    pixels, labels = [], set()
-    while kind != b"IEND":
-        length, kind = struct.unpack_from(">I4s", data, at)
-        body, (crc,) = (
-            view[at + 4 : at + 8 + length],
-            struct.unpack_from(">I", data, at + 8 + length),
-        )
-        if zlib.crc32(body) != crc:
-            raise damaged("a PNG image")
-        if kind == b"IDAT":
-            pixels.append(body[4:])
-        elif kind in (b"tEXt", b"zTXt", b"iTXt"):
-            labels.add(bytes(body[4:84]).partition(b"\0")[0])
-        at += length + 12
-    if {b"near", b"far"} <= labels:
-        raise Fault(
-            "has `near` and `far` text chunks, so it is in MoGe's logarithmic code and not linear "
-            "depth. Export depth.exr, or the depth as .npy."
-        )
-    return b"".join(pixels)
 
 
 class _Tiff:
@@ -119,7 +66,7 @@ class _Tiff:
             raise Fault("holds images of several sizes. Save one map, or one stack, a file.")
 
     def page(self, number: int) -> NDArray[Any]:
-        with _decoding("a TIFF image"), self.lock:
+        with decoding("a TIFF image"), self.lock:
             page, like = self.series.pages[number], self.series.keyframe
             ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
             if like.nbytes > MOST_MAP_BYTES or max(ends) > self.stream.size:
@@ -128,24 +75,24 @@ class _Tiff:
                 values = page.asarray(maxworkers=1)
             except (ValueError, KeyError, ImportError):
                 # Without imagecodecs, tifffile lacks LZW, which is what OpenCV writes.
-                values = _with_pillow(self.path, number)
+                values = with_pillow(self.path, number)
             return np.asarray(values, self.series.dtype).reshape(like.shape)
 
     def everything(self) -> NDArray[Any]:
-        with _decoding("a TIFF image"):
+        with decoding("a TIFF image"):
             pages = [self.page(number) for number in range(len(self.series.pages))]
             return np.stack(pages).reshape(self.series.shape)
 
 
 def open_tiff(path: str) -> Container:
-    with _decoding("a TIFF image"):
+    with decoding("a TIFF image"):
         tiff = _Tiff(path)
         shape, pages = tuple(map(int, tiff.series.shape)), len(tiff.series.pages)
         if tiff.series.dtype.kind not in "fiub":
             raise damaged("a TIFF image")
 
     def page(number: int) -> NDArray[Any]:
-        with _decoding("a TIFF image"):
+        with decoding("a TIFF image"):
             return tiff.page(number).reshape(shape[1:])
 
     paged = pages > 1 and shape[0] == pages
@@ -159,7 +106,7 @@ def open_exr(path: str) -> Container:
 
     # The library reports a missing file as it does a damaged one.
     FileStream(path)
-    with _decoding("an EXR image"):
+    with decoding("an EXR image"):
         pixels = 0
         for part in OpenEXR.File(path, header_only=True).parts:
             (left, top), (right, bottom) = (map(int, at) for at in part.header["dataWindow"])

@@ -160,6 +160,6 @@ def _field_of_view(layout: Layout, focals: NDArray[Any]) -> str:
         return "the track's own" if layout.given_camera else "not needed"
     if not focals.size:
         return "no intrinsics" + ("; the points are used as they are" * (layout.channels == 3))
-    low, middle, high = np.quantile(np.degrees(2 * np.arctan(0.5 / focals)), (0, 0.5, 1))
+    low, middle, high = np.quantile(np.degrees(2 * np.arctan2(0.5, focals)), (0, 0.5, 1))
     spread = f" (from {low:.1f}° to {high:.1f}°)" if high - low > 0.1 else ""
     return f"{middle:.1f}° across{spread}"

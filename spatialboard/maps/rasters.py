@@ -37,6 +37,12 @@ def check_pixels(width: int, height: int) -> None:
         )
 
 
+def check_last_axes(shape: Shape) -> None:
+    """For an array that will be refused anyway: its size may be the better reason."""
+    height, width = [1, 1, *(length for length in shape if length > 4)][-2:]
+    check_pixels(width, height)
+
+
 @lru_cache(maxsize=1024)
 def axes_of(shape: Shape, channels: int, frames: int) -> Axes:
     """Reads a shape as so many maps, with their channels first or last."""
@@ -47,8 +53,7 @@ def axes_of(shape: Shape, channels: int, frames: int) -> Axes:
     if len(long) == rank == 3 and channels in (shape[long[0]], shape[long[-1]]):
         channel = long.pop(-1 if shape[long[-1]] == channels else 0)
     if len(long) != 2 or 0 in shape or (frame is None, channel is None) != (frames == 1, rank == 2):
-        if len(shape) >= 2:
-            check_pixels(*sorted(shape, reverse=True)[:2])
+        check_last_axes(shape)
         raise Fault(_misshapen(shape, channels, frames))
     check_pixels(shape[long[1]], shape[long[0]])
     return Axes(frame, long[0], long[1], channel)
@@ -185,8 +190,8 @@ class Decoded(NamedTuple):
     shape: Shape
     dtype: np.dtype[Any]
     decode: Callable[[], NDArray[Any]]
-    # Decodes just the first so many entries along the first axis.
-    start: Callable[[int], NDArray[Any]] | None = None
+    # As `Raster.windows`, for a single map whose parts are cheaper than its whole.
+    windows: Callable[[Sequence[Box]], list[NDArray[Any]]] | None = None
     # Decodes just one entry along the first axis.
     page: Callable[[int], NDArray[Any]] | None = None
 
@@ -214,10 +219,9 @@ class _DecodedRaster:
         return np.atleast_3d(values)
 
     def windows(self, boxes: Sequence[Box]) -> list[NDArray[Any]]:
-        if self.stored.start and self.axes.row == 0:
-            values = self._arranged(self.stored.start(max(b[0] + b[2] for b in boxes)), self.frame)
-        else:
-            values = self.whole()
+        if self.stored.windows:
+            return self.stored.windows(boxes)
+        values = self.whole()
         return [values[top : top + h, left : left + w] for top, left, h, w in boxes]
 
     def whole(self) -> NDArray[Any]:

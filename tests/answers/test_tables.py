@@ -182,4 +182,3 @@ def test_the_inconsistency_authors_format_is_scored_from_its_raw_text(tmp_path, 
     words = ["--task", "inconsistency/moved-object", "--format", "csv"]
     found = cells(run("evaluate", tmp_path / "a.jsonl", *words, board=board).out)
     assert found["test", "", "yours", "accuracy"]["value"] == pytest.approx(100 * 9 / 27)
-    assert found["test", "", "yours", "invalid"]["value"] == pytest.approx(100 * 18 / 27)

@@ -132,7 +132,8 @@ class Scene:
 
 def small_scene(root, frames=1, size=(96, 64)):
     """A slanted plane before an off-centre camera."""
-    camera = (80.0, 84.0, size[0] / 2 + 3.0, size[1] / 2 - 2.5)
+    zoom = size[0] / 96
+    camera = (80 * zoom, 84 * zoom, size[0] / 2 + 3.0, size[1] / 2 - 2.5)
     return Scene(root, plane(camera, *size), camera, [[22, 16], [70, 46]], frames)
 
 

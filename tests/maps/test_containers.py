@@ -82,7 +82,7 @@ def test_half_precision(real):
     assert real.error("--quantity depth", "given") < 2**-6
 
 
-def test_lzw_tiff_interlaced_bytes_and_big_endian_pfm(tmp_path):
+def test_lzw_and_tiled_tiff_unnamed_npz_and_big_endian_pfm(tmp_path):
     depth = np.random.default_rng(0).uniform(1, 5, (6, 9)).astype("f4")
     Image.fromarray(depth).save(tmp_path / "lzw.tif", compression="tiff_lzw")
     (tmp_path / "big.pfm").write_bytes(b"Pf\n9 6\n1.0\n" + depth[::-1].astype(">f4").tobytes())
@@ -138,6 +138,16 @@ def test_any_window_of_any_frame_of_a_stack_in_any_order(tmp_path, suffix):
         for (top, left, _, _), window in zip(boxes, raster.windows(boxes), strict=True):
             np.testing.assert_array_equal(window[..., 0], stack[frame, top:, left:][:3, :3])
         np.testing.assert_array_equal(raster.whole()[..., 0], stack[frame])
+
+
+def test_any_window_of_a_png_is_what_pillow_decodes(shared):
+    path, draw = shared / "data/rgbd/2/raw_depth.png", np.random.default_rng(2)
+    stored, expected = find_map(open_container(str(path)), []), np.asarray(Image.open(path))
+    boxes = [(0, 0, 2, 2), *((*draw.integers(0, (477, 637)).tolist(), 3, 3) for _ in range(60))]
+    boxes.append((478, 638, 2, 2))
+    windows = stored.raster(axes_of(stored.shape, 1, 1), 0).windows(boxes)
+    for (top, left, rows, columns), window in zip(boxes, windows, strict=True):
+        np.testing.assert_array_equal(window[..., 0], expected[top:, left:][:rows, :columns])
 
 
 def test_float32_npy_is_not_copied(tmp_path):

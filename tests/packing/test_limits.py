@@ -111,4 +111,5 @@ def test_a_stack_larger_than_memory_allows_is_streamed(tmp_path):
     scene = small_scene(tmp_path, frames=24, size=(4096, 1024))
     (scene.out / "s.npz").write_bytes(zip_of(header((24, 1024, 4096)), 24 * 16, value=2))
     ((code, said),), peak = capped([pack(scene, scene.out)])
-    assert code == 0 and "2 m, at the marked pixels" in said and peak < 200
+    assert code == 0 and "2 m, at the marked pixels" in said, said
+    assert peak < 200

@@ -191,7 +191,8 @@ import sys, numpy, spatialboard
 with spatialboard.submit({TASK!r}, "given", method="m", owner="ada", board="board",
                          quantity="depth", inputs="data", preview="p.png") as run:
     for item in run.items():
-        assert item.image.parts[0] == item.prior.parts[0] == "data" and item.camera_matrix[0, 0] == 80
+        assert item.image.parts[0] == item.prior.parts[0] == "data"
+        assert item.camera_matrix[0, 0] == 80
         run.add(item, numpy.ones((64, 96)))
 assert not {{"torch", "evaluator", "generator"}} & set(sys.modules)
 import evaluator
