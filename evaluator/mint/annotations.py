@@ -17,13 +17,15 @@ SPELLINGS = {"color": ("color", "colour"), "shape": ("shape", "class", "category
 
 
 def read_markers(path: Path, frames: Sequence[Frame]) -> dict[Frame, Array]:
-    """The two marked (x, y) pixels of each frame that the table lists."""
+    """The two marked (x, y) pixels of each frame. A marker left blank is out of sight there."""
     sheet = read_sheet(path, ("frame", *COORDINATES))
     sheet.require(*COORDINATES, *(("frame",) if len(frames) > 1 else ()))
     by_name = {frame_key(frame.name): frame for frame in frames}
     markers: dict[Frame, Array] = {}
     with Problems() as problems:
         for row in sheet.rows:
+            if not (row["x0"] or row["y0"]) or not (row["x1"] or row["y1"]):
+                continue
             with problems.collect():
                 name = row["frame"]
                 frame = by_name.get(frame_key(name)) or by_name.get(frame_key(PurePath(name).stem))

@@ -22,6 +22,7 @@ Array = NDArray[Any]
 POOL = 32
 # A frame whose median depth, in metres, lies outside these was read in the wrong unit.
 PLAUSIBLE = (0.03, 150.0)
+LARGEST_ID = 65535
 
 
 @dataclass(frozen=True)
@@ -114,10 +115,10 @@ def _mask(frame: Frame) -> Array:
     assert frame.mask_file
     with opened_image(frame.mask_file) as image:
         mask = np.asarray(image)
-    if mask.ndim != 2 or mask.dtype.kind not in "iub":
+    if mask.ndim != 2 or mask.dtype.kind not in "iub" or mask.max() > LARGEST_ID:
         raise UserError(
-            f"{frame.mask_file}: should have one channel of whole numbers, each an object's id "
-            "(0 for none). Export the ids, not their colours."
+            f"{frame.mask_file}: should have one channel of whole numbers up to {LARGEST_ID}, each "
+            "an object's id (0 for none). Export the ids, not their colours."
         )
     return _aligned(mask.astype(np.int32), frame.mask_file, frame)
 

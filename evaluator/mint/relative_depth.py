@@ -15,7 +15,7 @@ from evaluator.mint.secret import deck, evened, grouped, shuffled, upside_down
 from evaluator.mint.settings import RelativeDepth, Settings
 
 TRIES = 4000
-# A marker's depth may vary by this share within a few pixels. More is an edge, where a reader
+# A marker's depth may vary by this share inside its ring. More is an edge, where a reader
 # could not tell which side is meant.
 SMOOTH = 0.08
 
@@ -44,8 +44,8 @@ def propose(scene: Scene, settings: Settings, random: Generator) -> list[Pair]:
         pixels = _draw(frame, usable[frame], symmetric, wanted, random)
         if pixels is not None:
             pairs.append(Pair(scene, frame, pixels, symmetric))
-            # No later pair shares a point with this one, so no answer follows from others.
-            reach = marker_radius(frame.size)
+            # No later pair has a point close to these, so no answer follows from others.
+            reach = 2 * marker_radius(frame.size)
             for x, y in pixels:
                 usable[frame][y - reach : y + reach, x - reach : x + reach] = False
     if not pairs:
@@ -65,7 +65,7 @@ def propose(scene: Scene, settings: Settings, random: Generator) -> list[Pair]:
 def _usable(frame: Frame) -> Array:
     """Where a marker fits in the picture, on one measured surface."""
     margin = 2 * marker_radius(frame.size)
-    window = 2 * (margin // 6) + 1
+    window = 2 * (margin // 4) + 1
     nearest = ndimage.minimum_filter(frame.depth, window)
     smooth = (nearest > 0) & (ndimage.maximum_filter(frame.depth, window) < (1 + SMOOTH) * nearest)
     usable = np.zeros(smooth.shape, bool)

@@ -8,30 +8,30 @@ from evaluator.truth import Truth
 from spatialboard.errors import examples
 
 
-def _scenes(count: int) -> str:
-    return f"{count:,} scene{'s' * (count != 1)}"
+def _count(count: int, noun: str = "scene") -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def why_not(share: Share) -> str:
     return "; ".join(
-        f"{_scenes(count)} {'has' if count == 1 else 'have'} {reason}"
+        f"{_count(count)} {'has' if count == 1 else 'have'} {reason}"
         for reason, count in share.passed_over.most_common()
     )
 
 
 def left_out(share: Share) -> Iterator[str]:
     for reason, scenes in share.unsuited.items():
-        names = examples(scene.frames[0].scene for scene in scenes)
+        names = examples(sorted(f"{scene.frames[0].scene}/" for scene in scenes))
         yield f"Not used for {share.recipe.name}: {names}, with {reason}."
     if spent := share.passed_over[SPENT]:
-        yield f"Not used for {share.recipe.name}: {_scenes(spent)}, having {SPENT}."
+        yield f"Not used for {share.recipe.name}: {_count(spent)}, having {SPENT}."
 
 
 def describe(truth: Truth) -> Iterator[str]:
     task, groups = truth.task, make_groups(truth)
     splits = [group for group in groups if not group.slice]
-    sizes = (f"{g.split} {len(g.positions):,} in {_scenes(len(g.scenes.starts))}" for g in splits)
-    yield f"{task.id}: {len(task.items):,} items ({', '.join(sizes)})"
+    sizes = (f"{g.split} {len(g.positions):,} in {_count(len(g.scenes.starts))}" for g in splits)
+    yield f"{task.id}: {_count(len(task.items), 'item')} ({', '.join(sizes)})"
     if not task.hidden:
         return
     small = [group for group in groups if len(group.scenes.starts) < FEWEST_UNITS]

@@ -25,7 +25,7 @@ class RelativeDepth(Record):
     pairs: Count = 12
     min_pixels: PositiveFloat = 50
     min_gap: PositiveFloat = 1.0
-    flipped: Share = 1 / 3
+    flipped: Share = 0.33
 
 
 class SpatialVqa(Record):
@@ -37,7 +37,7 @@ class CameraPose(Record):
     dominance: Annotated[float, Field(ge=1)] = 2.0
     min_overlap: Share = 0.3
     max_angle: Degrees = 60.0
-    flipped: Share = 1 / 2
+    flipped: Share = 0.5
 
 
 class KeypointMatching(Record):

@@ -1,6 +1,7 @@
 """Chooses the three views, and the objects, of each spatial inconsistency in a scene."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import permutations
 from string import ascii_uppercase
 
@@ -23,7 +24,12 @@ WHOLE = 0.08
 TOO_ALIKE = 0.85
 # The third view is at least this many times `min_angle` from the second.
 DONOR_APART = 2
+# Each view sees another side of an object, so its middle may differ by this share of its size.
+SAME_PLACE = 0.6
 MOST_VIEWPOINTS = 16
+
+# Many triples share their second and third views.
+_likeness = lru_cache(maxsize=4096)(likeness)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +72,7 @@ def propose(scene: Scene, settings: Settings, random: Generator) -> list[Triple]
         # view that a paste came from.
         free = (f for f in orders if not shown.intersection(f) and not donors.intersection(f[:2]))
         for frames in sorted(free, key=lambda frames: frames[2] not in donors):
-            if objects := _lettered([seen[frame] for frame in frames], wanted, random):
+            if objects := _lettered(frames, seen, wanted, random):
                 found.append((frames, objects))
                 shown.update(frames[:2])
                 donors.add(frames[2])
@@ -76,7 +82,8 @@ def propose(scene: Scene, settings: Settings, random: Generator) -> list[Triple]
     if not found:
         raise Unsuited(
             f"no three views, {wanted.min_angle:g}° apart, that each show the same "
-            f"{wanted.fewest_labels} objects whole (moved_object: min_angle, fewest_labels)"
+            f"{wanted.fewest_labels} objects whole, under the same mask ids "
+            "(moved_object: min_angle, fewest_labels)"
         )
     # Half of the pairs are the test, and they include each scene's first.
     controls = shuffled(CONTROLS, random) if wanted.controls else ["test", "test"]
@@ -110,13 +117,30 @@ def _viewpoints(scene: Scene, wanted: MovedObject, random: Generator) -> list[Fr
 
 
 def _lettered(
-    views: list[dict[int, Sighting]], wanted: MovedObject, random: Generator
+    frames: tuple[Frame, ...],
+    seen: dict[Frame, dict[int, Sighting]],
+    wanted: MovedObject,
+    random: Generator,
 ) -> dict[int, tuple[Sighting, ...]]:
     """Only objects that could be the moved one get a letter, so its size or place is no clue."""
-    common = sorted(set(views[0]).intersection(*views[1:]))
+    common = sorted(set(seen[frames[0]]).intersection(*(seen[frame] for frame in frames)))
     if len(common) < wanted.fewest_labels:
         return {}
-    able = [n for n in common if likeness(views[1][n], views[2][n]) <= TOO_ALIKE]
+    objects = {number: tuple(seen[frame][number] for frame in frames) for number in common}
+    able = [
+        (number, views)
+        for number, views in objects.items()
+        if _stays_put(frames, views) and _likeness(*views[1:]) <= TOO_ALIKE
+    ]
     chosen = shuffled(able, random)[: len(ascii_uppercase)]
-    objects = {number: tuple(view[number] for view in views) for number in chosen}
-    return objects if len(objects) >= wanted.fewest_labels else {}
+    return dict(chosen) if len(chosen) >= wanted.fewest_labels else {}
+
+
+def _stays_put(frames: tuple[Frame, ...], views: tuple[Sighting, ...]) -> bool:
+    """False if an id means another object in another frame, or if the object really moved."""
+    across = np.hypot(*views[0].mask.shape) * views[0].depth / frames[0].intrinsics[0]
+    for frame, view in zip(frames[1:], views[1:], strict=True):
+        there = relative_pose(frame, frames[0]) @ (*view.centre, 1)
+        if np.linalg.norm(there[:3] - views[0].centre) > SAME_PLACE * across:
+            return False
+    return True

@@ -9,9 +9,11 @@ from PIL import Image
 
 from evaluator.mint.calibration import read_intrinsics, read_pose
 from evaluator.mint.captures import read_captures
-from evaluator.mint.settings import Settings
+from evaluator.mint.settings import SceneNotes, Settings
+from spatialboard.board.records import parse_yaml
 from tests.boards import snapshot
 from tests.commands import run
+from tests.manual import blocks
 
 pytestmark = pytest.mark.xdist_group("mint")
 
@@ -52,7 +54,7 @@ def test_other_names_litter_and_a_spreadsheets_numbers(captures):
     (scene / "intrinsics.txt").rename(folder / "intrinsics.txt")
     (x0, y0), (x1, y1) = expected
     (scene / "markers.csv").write_text(
-        f"Stickers, second try\n\nFrame;X0;Y0;X1;Y1\n000000.JPG;{x0};{y0};{x1};{y1}\n;;;;\n"
+        f"Stickers\n\nFrame;X0;Y0;X1;Y1\n000000.JPG;{x0};{y0};{x1};{y1}\n;;;;\n1;5;5;;\n"
     )
     (read,) = read_captures(folder, MILLIMETRES)
     assert [frame.digest for frame in read.frames] == [frame.digest for frame in clean.frames]
@@ -111,6 +113,15 @@ def test_poses_in_another_convention_give_no_questions(board, captures, wrong):
     assert "camera-to-world" in run("mint", folder, board=board, expect=1).err
 
 
+def test_masks_whose_ids_change_from_frame_to_frame_give_no_moved_object(board, captures):
+    folder = captures("moved-object-0")
+    for path in folder.glob("*/mask/*"):
+        mask = np.asarray(Image.open(path))
+        renumbered = np.where(mask, (mask + int(path.stem)) % mask.max() + 1, 0)
+        Image.fromarray(renumbered.astype(np.uint8)).save(path)
+    assert "same mask ids" in run("mint", folder, board=board, expect=1).err
+
+
 def test_inverted_poses_before_a_flat_wall_give_no_questions(board, tmp_path):
     """Every depth agrees here, whichever way the camera is said to have gone."""
     wall = np.kron(np.random.default_rng(0).integers(0, 255, (15, 24, 3)), np.ones((8, 8, 1)))
@@ -138,3 +149,11 @@ def test_inverted_poses_before_a_flat_wall_give_no_questions(board, tmp_path):
     item, truth = (json.loads((folder / f"{n}.jsonl").read_text()) for n in ("items", "truth"))
     rightwards = (truth["source"] == ["only/0", "only/1"]) == (item["split"] == "regular")
     assert item["options"][truth["answer"]] == ("move right" if rightwards else "move left")
+
+
+def test_the_manual_shows_the_real_defaults():
+    shown = blocks("minting.md")
+    assert parse_yaml(shown["mint.yml"], "the manual", Settings) == Settings()
+    assert parse_yaml(shown["scene.yml"], "the manual", SceneNotes).attributes == {
+        "surface": "glass"
+    }
