@@ -51,7 +51,7 @@ def _parsed(text: str, path: Path, line: int) -> Any:
     except json.JSONDecodeError as error:
         raise UserError(
             f"{path}, line {line + error.lineno - 1}: is not valid JSON ({error.msg}). "
-            "If the file was cut short, write it again."
+            "JSON has no comments or trailing commas. If the file was cut short, write it again."
         ) from None
     except RecursionError:
         raise UserError(f"{path}, line {line}: nests too deeply. Write flat rows.") from None
@@ -68,6 +68,8 @@ def _lines(path: Path, problems: Problems) -> Iterator[Record]:
         for number, text in enumerate(iter(lambda: file.readline(LINE_CHARACTERS), ""), start=1):
             if len(text) == LINE_CHARACTERS:
                 raise UserError(f"{path}, line {number}: is over the limit of 64 MiB. Shorten it.")
+            if number == 1 and text.lstrip().startswith("["):
+                raise UserError(f"{path}: is one JSON list, not an object a line. Name it .json.")
             if text.strip():
                 with problems.collect():
                     yield _row(f"{path}, line {number}", _parsed(text.rstrip(), path, number))

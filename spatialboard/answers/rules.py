@@ -23,7 +23,9 @@ _PLAIN = {0x2019: "'", 0x2212: "-", 0x3002: ".", 0xA0: " ", 0x0D: "\n"} | {
     wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)
 }
 _THINK = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
-_MARKUP = re.compile(r"\\(?!boxed)[A-Za-z]+|<\|\w{1,30}\|>|</?(?:b|strong|em|p|s)>|[*`$]")
+_MARKUP = re.compile(
+    r"\x1b\[[\d;]{0,20}m|\\(?!boxed)[A-Za-z]+|<\|\w{1,30}\|>|</?(?:b|strong|em|p|s)>|[*`$]"
+)
 _CUE = re.compile(
     r"(?P<closed><answer>|\\boxed\s{0,3}\{|[\"'](?:final[_ ]?)?answer[\"']\s{0,9}:)"
     r"|(?P<label>(?<![a-z])(?:answer|(?:correct|best|final) (?:option|choice))"

@@ -89,7 +89,7 @@ class _Tables:
                 if not isinstance(name, str) or not name.strip():
                     raise UserError(f"{where}: has no text in {ids!r}. Give the row its id.")
                 among, split = names, row.get("split")
-                if isinstance(split, str) and len(names.fitting(name.strip())) != 1:
+                if isinstance(split, str) and name.strip() not in names.ids:
                     among = by_split.get(split.strip().lower(), names) if names.whole else names
                 if replies in ("raw_text", "filtered_resps"):
                     reply = _listed(reply)

@@ -44,6 +44,7 @@ class Folder:
         self.root = f"{source.path.parent if self.alone else source.path}/".removeprefix("./")
         self.own_words = _WRAPPERS | (_POINT_WORDS if layout.channels == 3 else _DEPTH_WORDS)
         self.sidecars: dict[str, str] = {}
+        self.counted = layout.preset.counted or bool(layout.options.numbered)
         self.numbered = self.stacked = 0
 
     @cached_property
@@ -62,7 +63,7 @@ class Folder:
         if not maps:
             raise UserError(f"{self.source.path}: {self._why_none(files)}")
         ids = self.names.ids
-        if self.layout.preset.counted or not all(name in ids for _, name in maps):
+        if self.counted or not all(name in ids for _, name in maps):
             maps = self._enter_counted(maps)
         for file, name in maps:
             if name in ids:
@@ -141,12 +142,8 @@ class Folder:
             unit, numbers = self.units[folder][0], [number for number, _, _ in files]
             if len(self.units[folder]) > 1 or not unit_names(self.items[unit[0]]) or self.alone:
                 continue
-            if not self.layout.preset.counted:
-                named = [self.names.fitting(name) for _, _, name in files]
-                inside = [fitting[0] for fitting in named if len(fitting) == 1]
-                by_name = len(inside) == len(files) or set(inside) >= set(unit)
-                if by_name or numbers[0] > 1 or numbers[-1] - numbers[0] + 1 != len(files):
-                    continue
+            if not self.counted and not self._look_counted(folder, files, unit):
+                continue
             taken.update(file for _, file, _ in files)
             if len(files) != len(unit) or numbers != [*range(numbers[0], numbers[0] + len(unit))]:
                 self.roll.problems.add(
@@ -159,6 +156,26 @@ class Folder:
             for (_, file, name), position in zip(files, unit, strict=True):
                 self._put(file, name, (position,))
         return [(file, name) for file, name in maps if file not in taken]
+
+    def _look_counted(
+        self, folder: str, files: list[tuple[int, str, str]], unit: list[int]
+    ) -> bool:
+        """Whether numbers that run on from 0 or 1 are a count, and not the items' own."""
+        first, last = files[0][0], files[-1][0]
+        named = [self.names.fitting(name) for _, _, name in files]
+        inside = [fitting[0] for fitting in named if len(fitting) == 1]
+        by_name = len(inside) == len(files) or set(inside) >= set(unit)
+        if by_name or first > 1 or last - first + 1 != len(files):
+            return False
+        if not any(self.names.as_spelled(name) for _, _, name in files):
+            return True
+        if len(files) == len(unit):
+            self.roll.problems.add(
+                f"{self.root}{folder}: has as many maps as items, but only {len(inside)} are named "
+                "after one. If they are numbered in the order of the items, pass --numbered; "
+                "otherwise correct their names."
+            )
+        return False
 
     def _enter_loosely(self, file: str, name: str) -> None:
         where = self.root + file

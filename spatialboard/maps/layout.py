@@ -75,10 +75,11 @@ def layout_for(request: Request) -> Layout:
             + (f"{preset.caveat} " if relative_model and preset.caveat else "")
             + "Enter a depth-order task or a dense track with an alignment, or use a metric model."
         )
-    if relative_model and quantity != preset.quantity:
+    alternatives = () if relative_model else ("points", "world-points", "relative-depth")
+    if quantity not in (preset.quantity, *alternatives):
         raise UserError(
-            f"--preset {reading.preset} reads {preset.quantity}, not {quantity}. {preset.caveat} "
-            "Leave --quantity out."
+            f"--preset {reading.preset} reads {preset.quantity}, not {quantity}. "
+            "Leave one of --preset and --quantity out."
         )
     if reading.canonical_focal and quantity != "depth":
         raise UserError("--canonical-focal applies to --quantity depth only. Leave one out.")

@@ -125,7 +125,8 @@ def _check_unit(where: str, median: float, survey: Survey, values: NDArray[Any])
     if scale == 1 and not survey.integers:
         return
     sure = "" if survey.integers else " If they really are metres, pass --scale 1."
-    if median >= FARTHEST or (median < NEAREST and (scale or layout.preset.scale)):
+    absurd = median >= FARTHEST or (median < NEAREST and (scale or layout.preset.scale))
+    if absurd and layout.needs_metres:
         raise UserError(
             f"{where}: the median depth would be {median:.4g} m, which looks like a mistake of "
             "unit. --scale is the stored units a metre: 1000 for millimetres, 100 for centimetres, "

@@ -28,20 +28,20 @@ def open_png(path: str) -> Container:
     check_pixels(width, height)
     deep = (bits, colour) == (16, 0)
     usual = deep and not interlaced
+    data = stream.read(0, min(stream.size, MOST_MAP_BYTES))
+    with decoding("a PNG image"):
+        deflated = _deflated_rows(data)
 
     def decode() -> NDArray[Any]:
-        data = stream.read(0, min(stream.size, MOST_MAP_BYTES))
         with decoding("a PNG image"):
-            rows = _deflated_rows(data)
             if usual:
-                return _unfiltered(rows, width, height)
+                return _unfiltered(deflated, width, height)
             return with_pillow(io.BytesIO(data), mode=None if deep else "L")
 
     def windows(boxes: Sequence[Box]) -> list[NDArray[Any]]:
-        data = stream.read(0, min(stream.size, MOST_MAP_BYTES))
         needed, row_bytes = max(top + rows for top, _, rows, _ in boxes), 1 + 2 * width
         with decoding("a PNG image"):
-            inflated = zlib.decompressobj().decompress(_deflated_rows(data), needed * row_bytes)
+            inflated = zlib.decompressobj().decompress(deflated, needed * row_bytes)
             filtered = np.frombuffer(inflated, np.uint8).reshape(needed, row_bytes)
             return [_window(filtered, box) for box in boxes]
 
@@ -58,9 +58,8 @@ def _unfiltered(deflated: bytes, width: int, height: int) -> NDArray[Any]:
 
 
 def _window(filtered: NDArray[np.uint8], box: Box) -> NDArray[Any]:
-    """Undoing the filters costs more than inflating, and a pixel depends only on those above it
-    and to its left. So just that corner is undone, from the last row that stands on its own.
-    """
+    # Undoing the filters costs more than inflating, and a pixel depends only on those above it and
+    # to its left. So just that corner is undone, from the last row that stands on its own.
     top, left, rows, columns = box
     first = int(np.flatnonzero(filtered[: top + 1, 0] <= _SUB).max(initial=0))
     corner = filtered[first : top + rows, : 1 + 2 * (left + columns)]

@@ -20,7 +20,7 @@ Index = dict[str, list[int]]
 
 
 def _stem(name: str) -> str:
-    return _IMAGE_SUFFIX.sub("", name)
+    return _IMAGE_SUFFIX.sub("", name.replace("\\", "/"))
 
 
 def _unpadded(name: str) -> str:
@@ -35,7 +35,7 @@ def _tails(path: str) -> Iterator[str]:
 
 
 def _full_names(item: Item) -> list[str]:
-    return [item.id, *map(_stem, item.images)]
+    return [*map(_stem, (item.id, *item.images))]
 
 
 def _short_names(item: Item) -> Iterator[str]:
@@ -95,16 +95,19 @@ class Names:
     def _full(self) -> Index:
         return self._index(_full_names)
 
-    def fitting(self, name: str) -> Sequence[int]:
-        """The items that the name fits best: by id, by image, or by either without its zeros."""
+    def as_spelled(self, name: str) -> Sequence[int]:
+        """The items that have the name as their id, or as the end of their id or image."""
         if (position := self.ids.get(name)) is not None:
             return (position,)
-        name = _stem(name.replace("\\", "/"))
-        return self._short.get(name) or self._without_zeros.get(_unpadded(name)) or ()
+        return self._short.get(_stem(name), ())
+
+    def fitting(self, name: str) -> Sequence[int]:
+        """The items that the name fits best, if need be without its leading zeros."""
+        return self.as_spelled(name) or self._without_zeros.get(_unpadded(_stem(name)), ())
 
     def within(self, name: str) -> Sequence[int]:
         """The items whose whole id or image path ends a longer path."""
-        tails = _tails(_stem(name.replace("\\", "/")).lstrip("/"))
+        tails = _tails(_stem(name).lstrip("/"))
         return next((self._full[tail] for tail in tails if tail in self._full), ())
 
     def only(self, fitting: Sequence[int], name: str, where: str) -> int:

@@ -47,7 +47,8 @@ class Run:
         # The sealed bundle's path, once the run has finished.
         self.bundle: Path | None = None
         order = hashlib.sha256("\n".join(self._names.ids).encode()).hexdigest()
-        options = {k: v for k, v in asdict(request.reading).items() if v and k != "missing"}
+        options = {k: v for k, v in asdict(request.reading).items() if v is not None}
+        del options["missing"]
         name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
         about = {"items": self._task.fingerprint, "order": order, "options": options}
         self._journal = Journal(local_folder(to.board) / name, about, resume=resume)

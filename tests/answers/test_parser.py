@@ -84,6 +84,7 @@ LETTER_REPLIES = {
     "A. The lamp B is fixed.": "A",
     "B) the lamp, unlike C": "B",
     "[B]": "B",
+    "\x1b[32mAnswer:\xa0B\x1b[0m": "B",
     "Option b": "B",
     "I": "I",
     "B\r\nA is fixed": "B",

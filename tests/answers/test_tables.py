@@ -129,6 +129,13 @@ def test_a_row_without_its_prediction_is_not_read_by_its_truth(board):
     assert packed(board) == [[""], ["A"], ["A"]]
 
 
+def test_a_split_column_tells_repeated_numbers_apart(tmp_path):
+    items = [{"id": i, "split": i[0], "options": ["A", "B"]} for i in ("x/01", "y/01", "y/02")]
+    add_task(board := new_board(tmp_path / "board"), "quiz/abc", items, [], kind="choice")
+    pack(board, {"a.csv": "split,id,answer\nx,1,A\nx,2,A\ny,1,B\n"}, "--missing=wrong")
+    assert packed(board) == [["A"], ["B"], []]
+
+
 def test_samples_failures_strangers_and_missing_items(board):
     failed = {"id": "b", "custom_id": "8", "response": None, "error": {"code": "rate_limit"}}
     voted = batch_line("007", "A")

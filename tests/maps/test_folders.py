@@ -81,6 +81,14 @@ def test_a_path_a_split(tmp_path):
     assert depths == [1, 2, 3, 4] and account["left out"].startswith("1 that")
 
 
+def test_a_count_that_overlaps_the_ids_is_not_guessed_at(tmp_path):
+    items = [{"id": f"den/{n:02}", "split": "test", "scene": "den"} for n in (1, 2)]
+    files = {"den/00.npy": 7, "den/01.npy": 8}
+    with pytest.raises(UserError, match="pass --numbered"):
+        read(tmp_path, items, files, missing="wrong")
+    assert read(tmp_path, items, files, numbered=True)[0] == [7, 8]
+
+
 def test_one_stack_for_a_task_of_one_scene(tmp_path):
     assert read(tmp_path, SCENES[:2], {"anything.npy": [7, 8]}, "@anything.npy")[0] == [7, 8]
 
