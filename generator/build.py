@@ -54,7 +54,9 @@ def _write_project(board: Board, project: Path) -> Site:
     sources, docs = merge_sources(board, project), project / "docs"
     for path, content in _files(site, Renderer(site, sources / "templates")):
         (docs / path).parent.mkdir(parents=True, exist_ok=True)
-        (docs / path).write_bytes(content.encode() if isinstance(content, str) else content)
+        # A stranger's file name need not be UTF-8.
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        (docs / path).write_bytes(data)
     copy_assets(sources, docs)
     write_config(board, project, copy_pages(sources, docs))
     return site

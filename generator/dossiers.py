@@ -20,8 +20,8 @@ class OnSlice(NamedTuple):
     title: str
     metric: Metric
     score: Score
-    # The score over the method's own on the whole split.
-    relative: float
+    # The method's own on the whole split.
+    overall: Score
 
 
 class Note(NamedTuple):
@@ -52,11 +52,14 @@ def where(table: Table) -> Where:
 
 
 def _loss(found: OnSlice) -> float:
-    return found.metric.sign * (found.relative - 1)
+    """From −1 to 1, so that shares and errors can stand in one list."""
+    value, overall = found.score.value, found.overall.value
+    scale = 100 if found.metric.unit == "%" else max(value, overall) or 1
+    return found.metric.sign * (value - overall) / scale
 
 
 def _slice_note(found: OnSlice) -> Note:
-    remark = f"{found.relative:.2f}× overall"
+    remark = f"overall {wording.with_unit(found.overall, found.metric)}"
     return _note(found.title, found.table, found.metric, found.score, remark)
 
 
@@ -84,10 +87,11 @@ def _add_slices(track: Track, found: dict[RowKey, Dossier]) -> None:
         for table in tables:
             metric, at = table.kind.by_name[table.kind.headline], where(table)
             title = f"{wording.slice_title(table.task, name)}: {wording.level_of(table)}"
+            whole = {row.key: row.scores for row in track.ranked.overall[table.split].rows}
             for row in table.rows:
                 if score := row.scores.get(metric.name):
-                    relative = row.scores["relative"].value if "relative" in row.scores else 1
-                    found[row.key].slices[at].append(OnSlice(table, title, metric, score, relative))
+                    overall = whole[row.key].get(metric.name, score)
+                    found[row.key].slices[at].append(OnSlice(table, title, metric, score, overall))
 
 
 def _add_gaps(against: str, table: Table, found: dict[RowKey, Dossier]) -> None:

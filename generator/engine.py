@@ -18,16 +18,21 @@ from generator.sources import refuse_link
 from spatialboard import shipped
 from spatialboard.board.folder import Board
 from spatialboard.errors import UserError
-from spatialboard.text import one_line
+from spatialboard.text import one_line, open_text
 
 CONFIG = "mkdocs.yml"
 
 
 def write_config(board: Board, project: Path, pages: list[str]) -> None:
-    """The board's mkdocs.yml stays as it is written; a second file inherits from it."""
-    own = board.root / CONFIG
+    """Three files, each inheriting from the last: the shipped one, the board's, and the pages'."""
+    own, text = board.root / CONFIG, ""
     refuse_link(own)
-    shutil.copyfile(own if own.exists() else shipped.ROOT / CONFIG, project / "theme.yml")
+    if own.exists():
+        with open_text(own) as file:
+            text = file.read()
+    shutil.copyfile(shipped.ROOT / CONFIG, project / "shipped.yml")
+    # Added at the end, so that an error's line number holds for the board's file.
+    (project / "theme.yml").write_bytes(f"{text}\nINHERIT: shipped.yml\n".encode())
     config = {
         "INHERIT": "theme.yml",
         # The theme puts these into its pages as they are.

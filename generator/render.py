@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from markupsafe import Markup
 
@@ -20,6 +21,7 @@ from spatialboard.text import one_line, printable
 # A path from the site's root, and its content.
 File = tuple[str, str | bytes]
 
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 DOWNLOADS = {"csv": formats.to_csv, "json": formats.to_json, "tex": formats.to_latex}
 
 
@@ -60,11 +62,12 @@ class Renderer:
             where = f"site_src/templates/{name}" + (f", line {line}" if line else "")
             raise UserError(f"{where}: {error.message}. Mend it, or delete it.") from None
         sidebar |= address.startswith("benchmarks/") and not self.own_tabs
-        hidden = "toc" if sidebar else "navigation, toc"
         # The theme does not escape a title.
-        quoted = json.dumps(escape(one_line(title)), ensure_ascii=False)
-        front = f"---\ntitle: {quoted}\nhide: [{hidden}]\n---\n"
-        return f"{address}index.md", f"{front}\n{body.strip()}\n"
+        front = {"title": escape(one_line(title)), "hide": ["toc", *["navigation"] * (not sidebar)]}
+        return (
+            f"{address}index.md",
+            f"---\n{yaml.dump(front, Dumper=_DUMPER)}---\n\n{body.strip()}\n",
+        )
 
 
 def json_file(path: str, content: Any) -> File:

@@ -44,12 +44,17 @@ def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Fi
             values.append(score.value)
             if row.is_reference:
                 references[row.name] = plot.legend_entry(row, looks)
-            named = {"text": [plot.row_label(row, 22)]} if position == 0 or row.is_reference else {}
+            name = {"text": [plot.row_label(row, 22)], "textposition": "top right"}
+            named = name if position == 0 else {}
             data.append(
                 plot.scatter(
                     [score.value],
                     # Close scores would hide each other on one line.
-                    [y if row.is_reference else y + (0, 0.14, -0.14)[position % 3]],
+                    [
+                        y
+                        if row.is_reference
+                        else y + ((0, 0.16)[position % 2] if position else -0.16)
+                    ],
                     "markers+text" if named else "markers",
                     marker=plot.marker(row, looks),
                     hovertext=[plot.hover(row, (metric.label, score, metric))],

@@ -5,6 +5,9 @@ import { follow, read, write } from "./state.js";
 const FILTERS = ["q", "family", "weights", "source"];
 // A long table shows this many methods until it is unfolded, which keeps sorting instant.
 const FOLD = 20;
+// An unfolded table draws this many rows at once, and the rest over the following frames.
+const FIRST_ROWS = 60;
+const ROWS_A_FRAME = 250;
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
 
 export function startTables() {
@@ -54,6 +57,10 @@ function enhance(element) {
       // The best comes first, then last.
       const now = header.getAttribute("aria-sort");
       const descending = now ? now === "ascending" : header.dataset.better === "higher";
+      // The header may have been clicked far down the table, and the new first rows are wanted.
+      const box = element.parentElement;
+      if (box.getBoundingClientRect().top < 0) box.scrollIntoView();
+      box.scrollTop = 0;
       write({ sort: (descending ? "-" : "") + header.dataset.key });
     });
   }
@@ -111,6 +118,10 @@ function sorted(rows, header, descending) {
 }
 
 function arrange(table) {
+  const view = [...FILTERS, "sort", "all"].map(read);
+  if (JSON.stringify(view) === JSON.stringify(table.view)) return;
+  table.view = view;
+  table.element.classList.add("sb-live");
   const descending = read("sort").startsWith("-");
   const key = read("sort").slice(descending ? 1 : 0);
   const header = table.headers.find((each) => each.dataset.key === key);
@@ -130,12 +141,22 @@ function arrange(table) {
     // Folding away only a few rows would save less room than its button takes.
     const visible = read("all") || kept.length <= table.fold + 5 ? kept : kept.slice(0, table.fold);
     const divider = body.querySelector(".sb-divider");
-    body.replaceChildren(...(divider ? [divider] : []), ...visible.map((row) => row.tr));
+    const elements = visible.map((row) => row.tr);
+    body.replaceChildren(...(divider ? [divider] : []), ...elements.splice(0, FIRST_ROWS));
+    appendGradually(body, elements, () => table.view === view);
     body.hidden = !kept.length;
     shown += visible.length;
     table.kept.push(...kept);
   }
   sayHowMany(table, shown);
+}
+
+async function appendGradually(body, elements, stillWanted) {
+  while (elements.length) {
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    if (!stillWanted()) return;
+    body.append(...elements.splice(0, ROWS_A_FRAME));
+  }
 }
 
 function sayHowMany({ more, kept, rows }, shown) {

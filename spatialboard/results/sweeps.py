@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from spatialboard.errors import examples
 from spatialboard.results.leaderboard import Row, Table
 
 _AMOUNT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:\s*/\s*(\d+))?\s*(\D*)")
@@ -28,7 +29,7 @@ class Sweep:
 
     @property
     def name(self) -> str:
-        held = ", ".join(f"{name} {value}" for name, value in self.fixed)
+        held = examples(f"{name} {value}" for name, value in self.fixed)
         return f"{self.family} ({held})" if held else self.family
 
     def table(self) -> Table:
@@ -59,8 +60,10 @@ def sweeps(table: Table) -> list[Sweep]:
         family, settings = row.details.family, row.details.settings
         if family and not row.is_reference:
             folded = {name.casefold(): value.casefold() for name, value in settings.items()}
+            # Sums of hashes stand for the other settings, whose copies would grow as a square.
+            total = sum(hash(repr(pair)) for pair in folded.items())
             for name in settings:
-                held = frozenset(pair for pair in folded.items() if pair[0] != name.casefold())
+                held = total - hash(repr((name.casefold(), folded[name.casefold()])))
                 runs[family.casefold(), row.apart, name.casefold(), held].append((name, row))
     found = []
     for members in runs.values():

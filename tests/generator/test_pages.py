@@ -1,0 +1,176 @@
+"""What the built files hold."""
+
+import csv
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
+
+import plotly.graph_objects as go
+import pytest
+
+from generator.wording import ANALYSIS_TEXTS
+from spatialboard.board.folder import open_board
+from spatialboard.predictions import Answers
+from spatialboard.results.schema import ANALYSES, read_results
+from tests.boards import add_task, new_board, submit
+from tests.commands import run
+
+pytestmark = pytest.mark.xdist_group("field")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.targets, self.ids, self.words = [], [], []
+        self.feed(path.read_text("utf-8"))
+        self.text = " ".join(" ".join(self.words).split())
+
+    def handle_starttag(self, tag, attributes):
+        found = dict(attributes)
+        self.targets += [found[name] for name in ("href", "src", "data-src") if found.get(name)]
+        self.ids += [found["id"]] if "id" in found else []
+
+    def handle_data(self, data):
+        self.words.append(data)
+
+
+def text_of(site, address):
+    return Page(site / address / "index.html").text
+
+
+@pytest.fixture(scope="module")
+def papers(tmp_path_factory):
+    """The site of a board that has only the three papers' figures."""
+    root = new_board(tmp_path_factory.mktemp("papers"), papers=True)
+    run("build", board=root)
+    return root / "site"
+
+
+def test_every_link_and_anchor_leads_somewhere(field, papers):
+    pages = {p: Page(p) for site in (field / "site", papers) for p in site.rglob("index.html")}
+    assert len(pages) > 130
+    for path, page in pages.items():
+        assert len(page.ids) == len(set(page.ids)), path
+        for target in map(urlsplit, page.targets):
+            if not target.scheme:
+                file = (path.parent / target.path).resolve()
+                file = file / "index.html" if file.is_dir() else file
+                assert file.is_file(), (path, target)
+                assert not target.fragment or target.fragment in pages[file].ids, (path, target)
+
+
+def test_every_kind_of_figure_is_drawn_and_is_valid_plotly(field, papers):
+    files = [*field.glob("site/benchmarks/lab/*/plots/*.json"), *papers.rglob("plot.*.json")]
+    kinds = {path.name.split(".")[-2]: path for path in files}
+    assert set(kinds) == {
+        *("ranking", "ranking-apart", "against-flipped", "against-challenge", "consistency"),
+        *("kappa", "architecture", "gap-human", "gap-sensor", "intrinsics", "history"),
+        *("slice-clutter", "slice-room", "slice-surface", "sweep-1", "sweep-2"),
+        *("head-to-head", "agreement", "settings-normal-re", "settings-challenge-re"),
+        *("settings-regular-accuracy", "settings-flipped-accuracy"),
+    }
+    for path in kinds.values():
+        go.Figure(json.loads(re.sub(r"var\(--sb-[\w-]+\)", "#000", path.read_text())))
+
+
+def test_the_papers_findings_come_out_of_their_figures(papers):
+    pumpire = text_of(papers, "benchmarks/pumpire/image")
+    assert "makes 47 of 56 scores worse" in pumpire
+    plots = papers / "benchmarks/pumpire/image/plots"
+    layout = json.loads((plots / "estimation.normal.against-challenge.json").read_text())["layout"]
+    assert layout["xaxis"]["type"] == layout["yaxis"]["type"] == "log"
+    moved = text_of(papers, "benchmarks/inconsistency/moved-object")
+    assert "None of 22 did better than “Human”" in moved
+    assert "GPT-5 does best at “low”" in moved
+    assert "All splits together" in text_of(papers, "benchmarks/pumpire/image/tables")
+    assert "not really hidden" in text_of(papers, "benchmarks/uniqa3d")
+    assert (papers / "benchmarks/uniqa3d/uniqa3d.bib").read_text().startswith("@inproceedings{zuo")
+
+
+def test_every_stored_finding_is_on_a_page_and_in_the_tasks_file(field):
+    assert set(ANALYSIS_TEXTS) == set(ANALYSES)
+    seen = set()
+    for task in open_board(field).tasks.values():
+        folder = field / "site/benchmarks" / task.id
+        record, shown = json.loads((folder / "results.json").read_text()), text_of(folder, "tables")
+        numbers = {float(word) for word in shown.split() if re.fullmatch(r"-?\d+\.\d+", word)}
+        for track in task.spec.tracks:
+            for name, findings in read_results(open_board(field), task.id, track).analyses.items():
+                seen.add(name)
+                assert ANALYSIS_TEXTS[name][0] in shown
+                assert {finding.value for finding in findings} <= numbers
+                published = record["tracks"][track]["analyses"][name]
+                assert {tuple(each.values()) for each in published} >= set(findings)
+    assert seen == set(ANALYSES) - {"all_splits"}
+
+
+def test_a_slices_download_is_what_table_prints(field):
+    options = ("--by", "room", "--split", "flipped", "--format", "csv")
+    file = field / "site/benchmarks/lab/quiz/tables/default.flipped.by-room.csv"
+    assert file.read_text("utf-8") == run("table", "lab/quiz", *options, board=field).out
+
+
+def test_no_download_holds_a_formula_or_a_command(field):
+    for path in (field / "site").rglob("*.csv"):
+        for row in csv.reader(path.read_text("utf-8").splitlines()):
+            assert not any(re.match(r"[=+@]|-\D", cell) for cell in row), path
+    latex = "".join(path.read_text("utf-8") for path in (field / "site").rglob("*.tex"))
+    assert r"\textbackslash{}input\{x\}" in latex
+    assert r"\input" not in latex
+
+
+def test_the_guide_gives_this_boards_commands(field):
+    guide = text_of(field / "site", "submit")
+    assert "git clone https://github.com/lab/board" in guide
+    assert "spatialboard pack answers.csv --task lab/quiz" in guide
+    assert "--quantity depth --task lab/tape --track completion" in guide
+    assert "Upload files" in guide
+
+
+def test_states_changes_and_withheld_slices(tmp_path):
+    root = new_board(tmp_path, quota=1)
+    items = [{"id": str(n), "split": "test", "options": ["A", "B"]} for n in range(40)]
+    kinds = ["common"] * 25 + ["usual"] * 12 + ["secret"] * 3
+
+    def install(wrong):
+        truth = [{"id": str(n), "answer": "AB"[n < wrong], "kind": kinds[n]} for n in range(40)]
+        return add_task(root, "b/t", items, truth, kind="choice", slices=["kind"])
+
+    def enter(method, answer="A", **about):
+        return submit(root, task, method, Answers([(n, [answer]) for n in range(40)]), **about)
+
+    task = install(wrong=0)
+    enter("good", owner="ann"), enter("over", owner="ann"), enter("redone")
+    enter("cut").write_bytes(b"not a bundle")
+    run("score", board=root)
+    install(wrong=10)
+    run("score", board=root)
+    enter("redone", "B"), enter("new"), enter("index.html")
+    shutil.copy(enter("lost"), root / "submissions/lost/no.such.task.sealed")
+    (enter("broken").parent / "submission.yml").write_text("name: [")
+    path = root / "benchmarks/b/benchmark.yml"
+    path.write_text(path.read_text().replace("kind: choice", "kind: choice\n    max_invalid: 5"))
+    assert "out of date" in run("build", board=root).err
+
+    site = root / "site"
+    for method, *phrases in [
+        ("good", "Scored", "1 try in all", "has used 1 of 1 here", "75.00"),
+        ("over", "Waiting", "has used all tries"),
+        ("cut", "Refused", "not a bundle"),
+        ("redone", "Waiting", "the earlier one's", "75.00"),
+        ("new", "Waiting", "next run", "No scores yet"),
+        ("index.html", "Waiting"),
+        ("lost", "Refused", "no such task"),
+        ("broken", "Refused", "submission.yml is not valid"),
+    ]:
+        page = text_of(site, f"method/{method}")
+        assert all(phrase in page for phrase in phrases), page
+        assert str(root) not in page
+    changes = text_of(site, "changes")
+    assert "because the truth changed" in changes
+    assert "good test Accuracy 100.00 75.00" in changes
+    assert "Out of date." in text_of(site, "benchmarks/b/t")
+    assert "levels too small to name" in text_of(site, "benchmarks/b/t/tables")
+    assert not any(b"secret" in p.read_bytes() for p in site.glob("[bm]*/**/*") if p.is_file())
