@@ -142,6 +142,8 @@ def _write(stage: Board, order: Order, tasks: list[DraftTask], secret: Secret) -
         if truth.lines[0].answer is not None:
             write_sheet(task, truth.folder / ANSWER_SHEET, {t.id: t.answer for t in truth.lines})
         yield from describe(truth)
+        if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
+            yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."
         yield from (f"  {remark}" for remark in drafted.remarks)
 
 

@@ -17,7 +17,10 @@ NAME = "middlebury"
 # The calibration of scikit-image's reduced copy, in pixels and metres.
 FOCAL, CENTRE_X, CENTRE_Y, BASELINE = 994.978, (311.193, 342.279), 254.877, 0.193001
 VIEWS = ("left", "right")
+SIZE = (741, 500)
 PAIRS = 60
+# Points keep this many pixels from the picture's edge.
+MARGIN = 20
 LEAST_PIXELS, LEAST_GAP = 50, 0.25
 
 _STEREO = {
@@ -91,8 +94,8 @@ def _item(view: int, pixels: Array) -> dict[str, Any]:
     return {
         "split": "test",
         "images": [f"images/{VIEWS[at]}.jpg" for at in (view, 1 - view)],
-        "width": 741,
-        "height": 500,
+        "width": SIZE[0],
+        "height": SIZE[1],
         "points": pixels.round(2).tolist(),
         "intrinsics": (FOCAL, FOCAL, CENTRE_X[view], CENTRE_Y),
         "other_intrinsics": (FOCAL, FOCAL, CENTRE_X[1 - view], CENTRE_Y),
@@ -105,7 +108,8 @@ def _pairs(disparity: Array) -> Array:
     landing = np.arange(disparity.shape[1]) - np.where(np.isfinite(disparity), disparity, -np.inf)
     # A pixel is hidden if one to its right lands to its left.
     unhidden = landing <= np.minimum.accumulate(landing[:, ::-1], axis=1)[:, ::-1]
-    usable = np.argwhere(np.isfinite(landing) & unhidden & (landing >= 0))[:, ::-1]
+    usable = np.argwhere(np.isfinite(landing) & unhidden & (landing >= MARGIN))[:, ::-1]
+    usable = usable[((usable >= MARGIN) & (usable < np.subtract(SIZE, MARGIN))).all(1)]
     pairs = np.random.default_rng(0).choice(usable, (10 * PAIRS, 2), replace=False)
     gaps = np.ptp(_depth(disparity[pairs[..., 1], pairs[..., 0]]), axis=1)
     apart = np.linalg.norm(pairs[:, 0] - pairs[:, 1], axis=1) >= LEAST_PIXELS
