@@ -88,5 +88,11 @@ def estimate(
     else:
         assert draws is not None
         low, high = bootstrap.percentile(draws)
+        if pooling.interval == "wilson":
+            # All right or all wrong gives equal draws, yet a few scenes cannot prove either.
+            unanimous = np.isin(found.value, (0, 100))
+            scenes = found.units.astype(np.float64)
+            by_scene = bootstrap.wilson(scenes * found.value / 100, scenes)
+            low, high = np.where(unanimous, by_scene, (low, high))
     low, high = np.where(enough, low, np.nan), np.where(enough, high, np.nan)
     return replace(found, low=low, high=high, draws=draws)

@@ -76,6 +76,12 @@ def test_items_that_share_scenes_are_resampled_by_scene():
     assert (found.low[0], found.high[0]) == approx(expected.confidence_interval, abs=2.6)
 
 
+def test_a_perfect_score_on_few_scenes_is_not_certain():
+    found = estimate(ACCURACY, np.ones((1, 1, 12 * FRAMES)), scenes_of(12))
+    expected = stats.binomtest(12, 12).proportion_ci(method="wilson")
+    assert (found.low[0], found.high[0]) == approx((100 * expected.low, 100))
+
+
 def test_under_ten_scenes_there_is_no_interval():
     errors = correlated_errors(np.random.default_rng(0), 1, 9)
     found = estimate(DISTANCE.by_name["ae"], errors[:, None], scenes_of(9))
