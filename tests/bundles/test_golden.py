@@ -10,6 +10,7 @@ import pytest
 from cryptography.hazmat.primitives import hpke, serialization
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
+from evaluator.mint.record import read_record
 from spatialboard.board.folder import open_board
 from spatialboard.results.schema import read_results, results_file, stored_text
 from tests.commands import run, table
@@ -74,6 +75,11 @@ def test_a_bundle_opens_by_the_documented_recipe():
     suite = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_128_GCM)
     lines = gzip.decompress(suite.decrypt(rest[4:], KEY, info)).splitlines()
     assert [json.loads(line) for line in lines] == [["A"]] * 9 + [["B", "A", "B"]] * 2 + [[]]
+
+
+def test_a_minted_benchmarks_seed_is_read_whole():
+    record = read_record(open_board(GOLDEN, GOLDEN.with_name("format-1-private")), "golden")
+    assert (int(record.seed, 16), record.opened, len(record.frames)) == (1, True, 1)
 
 
 def test_a_later_format_is_refused_by_name(board):

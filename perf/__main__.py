@@ -1,0 +1,29 @@
+"""python -m perf [--seed N] [--skip-large] [SECTION ...]"""
+
+import argparse
+import os
+import platform
+import secrets
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from perf import commands, crowd, dense, packing
+
+SECTIONS = {"dense": dense, "packing": packing, "crowd": crowd, "commands": commands}
+
+parser = argparse.ArgumentParser(prog="python -m perf")
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
+parser.add_argument("--skip-large", action="store_true", help="leave out ten times the usual size")
+arguments = parser.parse_args()
+if unknown := set(arguments.sections) - set(SECTIONS):
+    parser.error(f"unknown section {unknown.pop()}")
+
+os.environ.pop("SPATIALBOARD_PRIVATE", None)
+print(f"Seed {arguments.seed}; {os.cpu_count()} cores; Python {platform.python_version()}.")
+for name in arguments.sections or SECTIONS:
+    with tempfile.TemporaryDirectory(prefix="spatialboard-perf-") as folder:
+        rng = np.random.default_rng(arguments.seed)
+        SECTIONS[name].measure(Path(folder), rng, large=not arguments.skip_large)

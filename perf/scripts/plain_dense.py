@@ -1,0 +1,36 @@
+"""The usual evaluation loop: load, mask, and compute nine metrics a frame with torch."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+predictions, truths, alignment = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
+rows = []
+for path in sorted(predictions.iterdir()):
+    p, g = torch.from_numpy(np.load(path)), torch.from_numpy(np.load(truths / path.name))
+    if p.shape != g.shape:
+        p = torch.nn.functional.interpolate(p[None, None], g.shape, mode="bilinear")[0, 0]
+    mask = g > 0
+    p, g = p[mask], g[mask]
+    if alignment == "scale":
+        p = p * (g.median() / p.median())
+    elif alignment == "affine":
+        design = np.stack([p.numpy(), np.ones(len(p), "f4")], axis=1)
+        slope, shift = np.linalg.lstsq(design, g.numpy(), rcond=None)[0]
+        p = p * slope + shift
+    p = p.clamp(0.001, 1000)
+    worst, error, log_error = torch.max(p / g, g / p), p - g, p.log() - g.log()
+    scores = {
+        "abs_rel": (error.abs() / g).mean(),
+        "sq_rel": (error**2 / g).mean(),
+        "rmse": (error**2).mean().sqrt(),
+        "rmse_log": (log_error**2).mean().sqrt(),
+        "log10": (p.log10() - g.log10()).abs().mean(),
+        "silog": 100 * ((log_error**2).mean() - log_error.mean() ** 2).sqrt(),
+        **{f"delta_{n}": 100 * (worst < 1.25**n).sum() / len(g) for n in (1, 2, 3)},
+    }
+    rows.append({name: score.item() for name, score in scores.items()})
+print(json.dumps({name: np.mean([row[name] for row in rows]) for name in rows[0]}))

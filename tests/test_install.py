@@ -1,0 +1,69 @@
+"""spatialboard as a user gets it: from a wheel or a git URL, away from this checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from spatialboard import shipped
+
+OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
+
+
+def call(*words, cwd):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(words, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree's files, committed to a repository of their own."""
+    root = tmp_path_factory.mktemp("repository")
+    listed = call("git", "ls-files", "-co", "--exclude-standard", cwd=shipped.ROOT)
+    for name in listed.splitlines():
+        if (shipped.ROOT / name).is_file():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(shipped.ROOT / name, root / name)
+    call("git", "init", "-q", cwd=root)
+    call("git", "add", ".", cwd=root)
+    call("git", "-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-qm.", cwd=root)
+    return root
+
+
+def installed(folder, requirement):
+    """A new environment that borrows this one's libraries, but not its spatialboard."""
+    venv.create(folder)
+    packages = Path(sysconfig.get_path("purelib", vars={"base": folder}))
+    # A folder named in a .pth file has its own .pth files ignored, the editable install's too.
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    pip = (folder / "bin/python", "-m", "pip", "install", "--ignore-installed")
+    call(*pip, *OFFLINE, requirement, cwd=folder)
+    return packages, folder / "bin/spatialboard"
+
+
+def files_of(packages):
+    return {p.relative_to(packages) for p in packages.glob("spatialboard/**/*") if p.is_file()}
+
+
+@pytest.mark.xdist_group("install")
+def test_the_demo_runs_from_a_wheel_and_a_git_url_installs_the_same(repository, tmp_path):
+    call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, repository, cwd=tmp_path)
+    packages, program = installed(tmp_path / "from-wheel", *tmp_path.glob("*.whl"))
+    assert {path.name.partition("-")[0] for path in packages.iterdir()} == {
+        "spatialboard",
+        "borrowed.pth",
+    }
+    from_git, git_program = installed(tmp_path / "from-git", f"git+{repository.as_uri()}")
+    assert files_of(from_git) == files_of(packages)
+
+    (empty := tmp_path / "empty").mkdir()
+    call(program, "demo", cwd=empty)
+    assert "Pumpire" in (empty / "demo/site/index.html").read_text()
+    assert call(git_program, "score", cwd=empty / "demo") == ""
