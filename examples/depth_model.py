@@ -3,8 +3,8 @@
     pip install transformers torchvision
     python examples/depth_model.py pumpire/image completion --method dav2-small --owner HANDLE
 
-Depth Anything V2 predicts no camera, so it needs a track that gives one. With
-`--model apple/DepthPro-hf`, the predicted focal length is sent too.
+Depth Anything V2 predicts no camera, so it needs a track that gives one. If
+another `--model` predicts a focal length, as Depth Pro does, that is sent too.
 """
 
 import argparse

@@ -54,7 +54,7 @@ _PASSAGE = 4000
 
 _FILLERS = NOUNS | words(
     "the a an is it i think believe clearly probably definitely likely most therefore thus "
-    "obviously certainly actually indeed simply then still also of course exactly"
+    "obviously certainly actually indeed simply then still also of course exactly to be"
 )
 _NEGATIONS = words("not no isn't aren't wasn't neither nor never except than")
 _BELIED = (("is", "not"), ("isn't",), ("is", "wrong"), ("is", "incorrect"), ("cannot", "be"))
@@ -90,18 +90,23 @@ class Rules:
     def _stated(self, text: str, denied: set[str | None]) -> str | Said:
         """The last explicit statement. Each is read only as far as the next."""
         end = len(text)
+        # The prose in a JSON object's other fields is no statement.
+        in_json = (
+            text.startswith(("{", "json")) and text.endswith("}") and 'answer"' in text.lower()
+        )
         for cue in reversed(deque(_CUE.finditer(text), _MOST_CUES)):
             passage, end = text[cue.end() : end].lstrip()[:_PASSAGE], cue.start()
             before = text[max(end - 30, 0) : end]
             if cue["closed"]:
                 said = self._enclosed(cue["closed"], passage)
-            elif _DOUBTED.search(before):
+            elif in_json or _DOUBTED.search(before):
                 continue
             elif cue["after"]:
                 either = before.rstrip(" (").endswith((" or", " nor", " and", "/"))
                 said = (not either and self._just(tokens_of(cue[0].split()[0]))) or Said.NOTHING
             else:
-                said = self._following(passage, denied, freely=bool(cue["label"]))
+                described = bool(cue["label"]) or passage.startswith("the ")
+                said = self._following(passage, denied, freely=described)
             if said is not Said.NOTHING:
                 return said
         return Said.NOTHING
@@ -233,7 +238,7 @@ class Rules:
 def _negated(tokens: list[Token], at: int) -> bool:
     for before in range(at - 1, max(at - 6, -1), -1):
         word = tokens[before].word
-        if tokens[before + 1].gap.strip(" (\"'") or word not in _FILLERS | _NEGATIONS | {"be"}:
+        if tokens[before + 1].gap.strip(" (\"'") or word not in _FILLERS | _NEGATIONS:
             return word.endswith("n't") and runs_on(tokens[before + 1])
         if word in _NEGATIONS:
             return True

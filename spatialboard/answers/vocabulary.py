@@ -12,7 +12,7 @@ def words(text: str) -> frozenset[str]:
 
 # A number with its sign and decimals, a Chinese or Japanese character, or a word.
 _TOKEN = re.compile(
-    r"(?:(?<![\w-])-)?\d+(?:\.\d+)*(?![^\W_\u3040-\u9fff])|[\u3040-\u9fff]"
+    r"(?:(?<![\w-])-)?\d+(?:\.\d+|,\d{3})*(?![^\W_\u3040-\u9fff])|[\u3040-\u9fff]"
     r"|[^\W_\u3040-\u9fff]+(?:'(?!s\b)[a-z]+)?"
 )
 _NUMBERS = (
@@ -23,6 +23,8 @@ _ALWAYS_ALIKE = (
     ("yes", "true"),
     ("no", "false"),
     ("gray", "grey"),
+    ("1", "first marker", "first point"),
+    ("2", "second marker", "second point"),
     *((str(number), word) for number, word in enumerate(_NUMBERS.split())),
 )
 
@@ -112,18 +114,21 @@ class Vocabulary:
 
 def _is_letter(tokens: list[Token], at: int, before: str, follows: str, stated: bool) -> bool:
     token, after = tokens[at], tokens[at + 1]
-    if token.gap == "/" and tokens[at - 1].word == "n":
+    after_a_letter = len(tokens[at - 1].word) == 1
+    # "N/A", and the end of the range "A-J".
+    if (token.gap, tokens[at - 1].word) == ("/", "n") or (token.gap == "-" and after_a_letter):
         return False
     if token.raw.islower():
         if token.gap.endswith("(") and after.gap.startswith(")"):
             return True
         # Neither "e.g." nor "the object a chair hides".
-        if not (stated or before in NOUNS) or (after.gap == "." and after.word):
+        expected = stated or before in NOUNS or (before == "is" and not after.word)
+        if not expected or (after.gap == "." and after.word):
             return False
         return token.word not in "ai" or not follows or follows in _AFTER_A_LABEL
     if token.word == "i":
         return not follows or follows in _AFTER_A_LABEL or (before in NOUNS and follows == "moved")
-    if token.word == "a" and follows and not before and not token.gap.endswith(", "):
+    if token.word == "a" and follows and not before and not (token.gap == ", " and after_a_letter):
         return follows in _AFTER_A
     return True
 

@@ -41,6 +41,9 @@ class Input:
     # fx, fy, cx, cy, and a sensor's depth, on the tracks that give them.
     intrinsics: Intrinsics | None
     prior: Path | None
+    # The prior's units a metre, and thinner priors by their number of readings.
+    prior_scale: float | None
+    sparse_priors: dict[str, Path] | None
 
     @property
     def image(self) -> Path:
@@ -78,6 +81,7 @@ class Group:
 
 def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
     asks = task.spec.kind in ("choice", "depth-order")
+    sparse = item.attribute("sparse_priors") if track.gives_prior else None
     return Input(
         item.id,
         item.split,
@@ -94,6 +98,8 @@ def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
         item.queries,
         item.intrinsics if track.intrinsics == "given" else None,
         root / item.prior if item.prior and track.gives_prior else None,
+        item.attribute("prior_scale") if track.gives_prior else None,
+        {n: root / str(file) for n, file in sparse.items()} if isinstance(sparse, dict) else None,
     )
 
 

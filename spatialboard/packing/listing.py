@@ -24,7 +24,7 @@ def _columns(records: list[dict[str, Any]]) -> list[str]:
 
 
 def _readable(name: str, value: Any) -> str:
-    if name == "options":
+    if isinstance(value, dict):
         return " | ".join(f"{label}: {text}" if text else label for label, text in value.items())
     if name in ("points", "queries", "sizes"):
         return " ".join(f"({x:g}, {y:g})" for x, y in value)

@@ -109,6 +109,12 @@ LETTER_REPLIES = {
     "I cannot tell whether B moved.": None,
     "It is hard to say, but probably B.": "B",
     "BC": None,
+    "Well, A chair moved.": None,
+    "Objects A-J are visible.": None,
+    "it is c": "C",
+    '{"answer": "C", "reasoning": "one might think the answer is A"}': "C",
+    "The answer is most likely to be C, since A is fixed.": "C",
+    "The answer is the lamp, labeled C. A is fixed.": "C",
 }
 
 
@@ -133,6 +139,8 @@ def test_letters(reply, answer):
         (["1", "2"], "Marker 1: on the road\nMarker 2: on a wall", None),
         (["1", "2"], "It is about 2.5 m away.", None),
         (["1", "2"], "-1", None),
+        (["1", "2"], "1,000", None),
+        (["1", "2"], "The second marker is farther.", "2"),
         (["1", "2"], "Answer: 12", None),
         (["1", "2"], '{"answer": 2}', "2"),
         (POSE, "A: move right, and rotate to your left", None),

@@ -91,7 +91,8 @@ class Scene:
         shared = {"split": "test", "scene": "s", "width": width, "height": height}
         self.items = [
             {"id": name, **shared, "images": [f"rgb/{name}_left.jpg"], "points": self.points}
-            | {"intrinsics": self.camera, "prior": f"sensor/{name}.png"}
+            | {"intrinsics": self.camera, "prior": f"sensor/{name}.png", "prior_scale": 1000}
+            | {"sparse_priors": {"100": f"sensor/{name}-100.png"}}
             for name in self.ids
         ]
         truth = [{"id": i, "distance": self.distance, "intrinsics": self.camera} for i in self.ids]

@@ -185,7 +185,7 @@ def test_items_gives_only_what_the_track_gives(scene):
 
     own, given = (json.loads(listed("--track", t, "--format", "json"))[0] for t in ("own", "given"))
     assert own["images"] == [str(scene.task.folder / "rgb/s/a_left.jpg")]
-    assert given.keys() - own.keys() == {"intrinsics", "prior"}
+    assert given.keys() - own.keys() == {"intrinsics", "prior", "prior_scale", "sparse_priors"}
     assert given["intrinsics"] == list(scene.camera)
     text = listed("--track", "own", "--inputs", "/data")
     assert "/data/rgb/s/b_left.jpg" in text and "(22, 16) (70, 46)" in text and "80.0" not in text
