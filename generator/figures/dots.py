@@ -75,7 +75,8 @@ def _ranking(panel: Panel, table: Table, name: str, title: str) -> Iterator[Figu
     references = yardsticks(table, metric)
     lines = [(_named(row, metric), row.scores[metric.name]) for row in references]
     best = rows[0].scores[metric.name]
-    finding = f"Best {wording.noun(metric)}: {rows[0].name}, at {wording.with_unit(best, metric)}."
+    finding = f"Best {wording.noun(metric)}: {rows[0].name}, at {wording.with_unit(best, metric)}"
+    finding += "".join(plot.doubt(best, row.scores[metric.name]) for row in rows[1:2]) + "."
     if references:
         bar = metric.sign * references[0].scores[metric.name].value
         ahead = sum(metric.sign * row.scores[metric.name].value < bar for row in rows)

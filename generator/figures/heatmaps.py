@@ -28,7 +28,7 @@ class Tile(NamedTuple):
 
 
 def _heatmap(
-    rows: Sequence[Row], columns: list[str], tiles: list[list[Tile]], numbered: bool = False
+    rows: Sequence[Row], columns: list[str], tiles: list[list[Tile]], lettered: bool = False
 ) -> tuple[list[Json], Json, int, int]:
     """Traces, layout, height and least width."""
     trace = {
@@ -37,7 +37,7 @@ def _heatmap(
         "text": [[tile.text for tile in line] for line in tiles],
         "hovertext": [[tile.hover for tile in line] for line in tiles],
         "texttemplate": "%{text}",
-        "textfont": {"size": 11, "color": plot.INK},
+        "textfont": {"size": 12, "color": plot.INK},
         "hoverinfo": "text",
         "hoverongaps": False,
         "colorscale": _SCALE,
@@ -45,13 +45,13 @@ def _heatmap(
         **{"zmin": -1, "zmax": 1, "xgap": 2, "ygap": 2},
     }
     names = [plot.row_label(row, 26) for row in rows]
-    if numbered:
+    if lettered:
         names = [f"{name}  <b>{letter}</b>" for name, letter in zip(names, columns, strict=True)]
     layout = {
         "xaxis": plot.listed_axis(columns, side="top"),
         "yaxis": plot.listed_axis(names, autorange="reversed"),
     }
-    least_width = 150 + (34 if numbered else 52) * len(columns)
+    least_width = 150 + (34 if lettered else 52) * len(columns)
     return [trace], layout, 60 + 28 * max(len(rows), 3), least_width
 
 
@@ -121,7 +121,7 @@ def head_to_head(panel: Panel) -> Iterator[Figure]:
         f"The difference in {wording.noun(metric)} is real for {real} of {pairs}.",
         "+ the row beats the column; − it is beaten; ≈ the paired 95 % interval holds zero. "
         + plot.leaders_note(len(rows), len(rivals(panel.field))),
-        *_heatmap(rows, _letters(rows), tiles, numbered=True),
+        *_heatmap(rows, _letters(rows), tiles, lettered=True),
         numbers="head_to_head",
     )
 

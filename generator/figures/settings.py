@@ -39,7 +39,9 @@ def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Fi
     for y, table in enumerate(tables):
         rows = best_first(rivals(table), metric)[:LEADERS]
         winners.append((metric.sign * rows[0].scores[metric.name].value, y, rows[0]))
-        for position, row in enumerate(rows + yardsticks(table, metric)[:1]):
+        # One star a setting. A constant guess is the least telling of the references.
+        stars = sorted(yardsticks(table, metric), key=lambda row: row.method == "constant")[:1]
+        for position, row in enumerate(rows + stars):
             score = row.scores[metric.name]
             values.append(score.value)
             if row.is_reference:

@@ -17,7 +17,9 @@ def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Ite
     address, boards = addresses.benchmark_page(benchmark), site.leaderboards(benchmark)
     by_track, everything = summaries(boards), side_by_side(boards)
     if len(by_track) > 1:
-        by_track = {EVERY: everything} | by_track
+        # The tab that opens first is one with a ranking, if any has one.
+        listed = ({EVERY: everything} | by_track).items()
+        by_track = dict(sorted(listed, key=lambda pair: not pair[1].across))
     figures = list(settings_figures(everything, site.looks))
     yield renderer.page(
         address,

@@ -6,7 +6,7 @@ const FILTERS = ["q", "family", "weights", "source"];
 // A long table shows this many methods until it is unfolded, which keeps sorting instant.
 const FOLD = 20;
 // An unfolded table draws this many rows at once, and the rest over the following frames.
-const FIRST_ROWS = 60;
+const FIRST_ROWS = 40;
 const ROWS_A_FRAME = 250;
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
 
@@ -16,6 +16,7 @@ export function startTables() {
       const box = target.closest(".sb-scroll");
       requestAnimationFrame(() => {
         box.classList.toggle("sb-fits", box.firstElementChild.offsetWidth <= box.clientWidth + 1);
+        markCut(box);
         // Upper headings slide along beside the columns that stay in view.
         const pinned = [...box.querySelectorAll(".sb-groups > :is(.sb-rank, .sb-name)")];
         box.style.setProperty("--pinned", `${pinned.reduce((sum, cell) => sum + cell.offsetWidth, 0)}px`);
@@ -23,6 +24,7 @@ export function startTables() {
     }
   });
   for (const part of document.querySelectorAll(".sb-scroll, .sb-table")) fitting.observe(part);
+  for (const box of document.querySelectorAll(".sb-scroll")) box.addEventListener("scroll", () => markCut(box));
 
   const tables = [...document.querySelectorAll(".sb-table:not(.sb-still)")].map(enhance);
   const form = document.querySelector(".sb-filters");
@@ -36,6 +38,10 @@ export function startTables() {
     const block = button.closest(".sb-block");
     button.addEventListener("click", () => copy(button, tables.filter((t) => block.contains(t.element))));
   }
+}
+
+function markCut(box) {
+  box.classList.toggle("sb-cut", box.scrollLeft + box.clientWidth < box.firstElementChild.offsetWidth - 2);
 }
 
 function enhance(element) {

@@ -27,7 +27,7 @@ MEAN_RANK = Metric(
 
 @dataclass(frozen=True)
 class Summary:
-    # A table a task, track and split, without the rows that were measured on other items.
+    # A table a task, track and split, less the rows that stand apart or lost their place.
     settings: tuple[Table, ...]
     # The scores across tasks. Empty if no method has them all.
     across: tuple[Metric, ...]
@@ -73,7 +73,7 @@ def side_by_side(boards: Sequence[Leaderboard]) -> Summary:
 
 
 def _summary(boards: Sequence[Leaderboard], track: str, scored: bool = True) -> Summary:
-    by_task = [[comparable(t) for t in ranked.overall.values()] for ranked in boards]
+    by_task = [[_counted(t) for t in ranked.overall.values()] for ranked in boards]
     settings = tuple(table for tables in by_task for table in tables)
     rows: dict[RowKey, Row] = {}
     columns = []
@@ -95,6 +95,13 @@ def _summary(boards: Sequence[Leaderboard], track: str, scored: bool = True) -> 
     task = Task(boards[0].task.benchmark, "summary", spec)
     ordered = tuple(sorted(rows.values(), key=_standing))
     return Summary(settings, across, Table(task, track, EVERY, "", (*across, *columns), ordered))
+
+
+def _counted(table: Table) -> Table:
+    """Failing items can flatter a mean error, and a summary has no column to show that."""
+    table = comparable(table)
+    kept = (row for row in table.rows if row.source != "scored" or "rank" in row.scores)
+    return replace(table, rows=tuple(kept))
 
 
 def _score_across(by_task: list[list[Table]], rows: dict[RowKey, Row]) -> tuple[Metric, ...]:

@@ -154,16 +154,23 @@ def test_the_header_and_the_method_column_stay_in_view_on_a_phone(visit):
         box.evaluate("box => box.scrollTo(9999, 9999)")
         expect(box.locator('th[data-key="rsd"]')).to_be_in_viewport()
         expect(box.locator("tbody .sb-who").last).to_be_in_viewport(ratio=0.9)
-        expect(box.locator('th[data-key="ae"]')).not_to_be_in_viewport()
+        expect(box.locator('th[data-key="mean_rank"]')).not_to_be_in_viewport()
 
 
 @pytest.mark.parametrize("path", PAGES)
 def test_pages_are_accessible_and_fit_in_both_schemes(visit, path):
-    for scheme, width in (("light", 1440), ("dark", 390)):
-        with visit(path, color_scheme=scheme, viewport={"width": width, "height": 800}) as page:
-            if path == "compare/":
-                expect(page.locator(".sb-comparison").first).to_be_visible()
-            found = Axe().run(page).response["violations"]
-            serious = [v for v in found if v["impact"] in ("serious", "critical")]
-            assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    def serious(**options):
+        found = Axe().run(page, options={"resultTypes": ["violations"], **options})
+        grave = [v for v in found.response["violations"] if v["impact"] in ("serious", "critical")]
+        return [(violation["id"], violation["nodes"][0]["html"]) for violation in grave]
+
+    with visit(path) as page:
+        if path == "compare/":
+            expect(page.locator(".sb-comparison").first).to_be_visible()
+        assert serious() == []
+        page.add_style_tag(content="* { transition: none !important; }")
+        page.get_by_title("Switch to dark").click()
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.wait_for_function("document.documentElement.scrollWidth <= 390")
+        # Only these depend on the scheme and the width.
+        assert serious(runOnly=["color-contrast", "scrollable-region-focusable"]) == []

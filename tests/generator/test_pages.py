@@ -147,7 +147,7 @@ def test_states_changes_and_withheld_slices(tmp_path):
     run("score", board=root)
     install(wrong=10)
     run("score", board=root)
-    enter("redone", "B"), enter("new"), enter("index.html")
+    enter("redone", "B"), enter("new"), enter("index.html", owner="bo")
     shutil.copy(enter("lost"), root / "submissions/lost/no.such.task.sealed")
     (enter("broken").parent / "submission.yml").write_text("name: [")
     path = root / "benchmarks/b/benchmark.yml"

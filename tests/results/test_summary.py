@@ -1,11 +1,14 @@
 import random
 
+import numpy as np
 import pytest
 from scipy.stats import rankdata
 
 from spatialboard import shipped
-from tests.boards import new_board
-from tests.commands import cells, run
+from spatialboard.predictions import Patches
+from tests.boards import new_board, submit
+from tests.commands import cells, run, table
+from tests.generator.field import add_distance
 
 TASKS = """\
 format: 1
@@ -62,6 +65,16 @@ def test_mean_ranks_match_scipy_and_ignore_partial_entrants(tmp_path, seed):
     found = summary(board_of(tmp_path, complete | partial), "b")
     a, b, c = (rankdata([-v[at] for v in complete.values()], "min") for at in range(3))
     assert [found[m, "mean_rank"] for m in complete] == list(((a + b) / 2 + c) / 2)
+
+
+def test_a_method_that_fails_too_many_items_has_no_figure_in_the_summary(tmp_path):
+    root = new_board(tmp_path)
+    task = add_distance(root, np.random.default_rng(0), methods=1)
+    submit(root, task, "blank", Patches.blank("depth", len(task.items)), track="completion")
+    run("score", board=root)
+    assert table(root, task.id, "--track", "completion")["normal", "", "blank", "re"]
+    methods = {method for method, _ in summary(root, "lab", "--track", "completion")}
+    assert methods == {"m0", "sensor", "constant"}
 
 
 def test_pumpires_four_settings_stand_side_by_side_with_no_score_across():
