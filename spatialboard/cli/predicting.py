@@ -167,7 +167,7 @@ def evaluate(
     """Score predictions on the spot, where the truth is at hand. Writes nothing."""
     from evaluator.truth import read_truth
     from spatialboard.board.folder import open_board
-    from spatialboard.board.submissions import read_methods
+    from spatialboard.board.submissions import check_method_id, read_methods
     from spatialboard.packing.reading import read_predictions
     from spatialboard.packing.request import Request, parse_sources
     from spatialboard.results.formats import FORMATS
@@ -180,6 +180,7 @@ def evaluate(
     task.require_open()
     if by and by not in task.spec.slices:
         raise UserError(f"{task.id} has no slice {by!r}. {suggestion(by, task.spec.slices)}")
+    check_method_id(method)
     truth = read_truth(opened, task)
     request = Request(task, track, reading, _progress())
     understood = read_predictions(request, parse_sources(paths, task))

@@ -88,7 +88,14 @@ def test_maps(scene, suffix):
             read_depth(path)
         patches()
 
+    whole, expected = path.read_bytes(), patches().predictions.z
     assert refusals(path, both_ways) > TRIALS / 5
+    # A cut file is never read wrongly. A TIFF's last bytes may be of no account.
+    for length in range(0, len(whole), len(whole) // 40):
+        path.write_bytes(whole[:length])
+        with contextlib.suppress(UserError):
+            np.testing.assert_array_equal(patches().predictions.z, expected)
+            assert suffix == "tif"
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
