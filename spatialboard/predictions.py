@@ -19,6 +19,8 @@ Depth = Literal["depth", "relative-depth", "relative-inverse-depth"]
 MATCHES_A_PAIR = 5
 # Matches whose first points lie this close, in pixels, are one match repeated.
 DISTINCT_PIXELS = 10.0
+# A match answers a query point if it starts this close to it.
+AT_QUERY = 1.0
 
 FORMS: dict[KindName, tuple[Form, ...]] = {
     "choice": ("answers",),

@@ -12,12 +12,10 @@ from evaluator.kinds.scorer import Scorer, terms_of
 from evaluator.terms import COVERED, Terms
 from evaluator.truth import Truth
 from spatialboard.metrics.matching import METRICS, Endpoints
-from spatialboard.predictions import DISTINCT_PIXELS, MATCHES_A_PAIR, Matches, Predictions
+from spatialboard.predictions import AT_QUERY, DISTINCT_PIXELS, MATCHES_A_PAIR, Matches, Predictions
 
 # A true match must come back this close to where it started, in pixels.
 ROUND_TRIP = 1.0
-# A match answers a query point if it starts this close to it.
-AT_QUERY = 1.0
 
 
 class MatchingScorer(Scorer):

@@ -10,14 +10,12 @@ from spatialboard.errors import examples
 from spatialboard.maps.containers import first_key, small_array
 from spatialboard.maps.faults import Fault
 from spatialboard.maps.rasters import LONE, Container
-from spatialboard.predictions import DISTINCT_PIXELS, MATCHES_A_PAIR
+from spatialboard.predictions import AT_QUERY, DISTINCT_PIXELS, MATCHES_A_PAIR
 
 Floats = NDArray[np.float64]
 
 COLUMNS = ("x0", "y0", "x1", "y1")
 MOST_MATCHES = 4_000_000
-# A match answers a query point if it starts this close to it, in pixels.
-AT_QUERY = 1.0
 
 _SIDES = (("keypoints0", "keypoints1"), ("mkpts0", "mkpts1"), ("mkpts0_f", "mkpts1_f"),
           ("points0", "points1"), ("kpts0", "kpts1"))  # fmt: skip

@@ -119,8 +119,9 @@ def leaderboard(
         if cell.source == "reference" or cell.method in present[cell.source]:
             add(cell.split, cell.slice, (cell.source, cell.method), cell.metric, Score(*cell[5:]))
     for cell in newcomer.cells if newcomer else ():
-        score = Score(*cell[5:], decimals=None if cell.metric == "rank" else 8)
-        add(cell.split, cell.slice, (cell.source, cell.method), cell.metric, score)
+        if cell.source == "scored" or results is None:
+            score = Score(*cell[5:], decimals=8)
+            add(cell.split, cell.slice, (cell.source, cell.method), cell.metric, score)
 
     comparable = reported.comparable(task, track)
     withheld = set(results.withheld) if results else set()
