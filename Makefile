@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/spatialboard demo demo
 
 test: lint browser
-	$(BIN)/pytest -n 2 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""The demo board, made once a session. Tests that use it carry `xdist_group("demo")`."""
+"""The demo board, made once for all tests. Tests that use it carry `xdist_group("demo")`."""
 
 import pytest
 
