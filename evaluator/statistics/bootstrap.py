@@ -10,6 +10,8 @@ from spatialboard.metrics.pooling import Floats, ratio
 DRAWS = 2000
 # The draws that fall outside each end of an interval: 2.5 %.
 TAIL = DRAWS // 40
+# How far from the mean, in standard errors, a studentised interval may reach.
+MOST_ERRORS = 12
 Z_95 = 1.959963984540054
 # Draws are made in blocks of about this many counts, to bound memory on a large task.
 _BLOCK = 1 << 22
@@ -52,12 +54,11 @@ def studentised(totals: Floats, sums: Floats) -> tuple[Floats, Floats]:
     mean, error = _mean_and_error(totals)
     means, errors = _mean_and_error(sums)
     with np.errstate(divide="ignore", invalid="ignore"):
-        t_low, t_high = percentile((means - mean) / errors)
-        low, high = mean[:, 0] - t_high * error[:, 0], mean[:, 0] - t_low * error[:, 0]
-    # Where many draws hold a single value there is no spread to studentise by.
-    flat = ~(np.isfinite(low) & np.isfinite(high))
-    low[flat], high[flat] = percentile(means[flat])
-    return np.maximum(low, 0), high
+        ends = percentile((means - mean) / errors)
+    # A draw that misses a lone bad scene has next to no spread, which would send the upper end to
+    # absurd heights. Where all scenes are equal there is no spread at all, and no width.
+    t_low, t_high = np.nan_to_num(ends).clip(-MOST_ERRORS, MOST_ERRORS)
+    return (mean[:, 0] - t_high * error[:, 0]).clip(min=0), mean[:, 0] - t_low * error[:, 0]
 
 
 def _mean_and_error(sums: Floats) -> tuple[Floats, Floats]:

@@ -225,7 +225,11 @@ def _tabular(table: Table) -> str:
             return "--"
         text = value_text(row.scores[metric.name], metric).replace("-", "$-$")
         style = {1: "textbf", 2: "underline"}.get(podiums.get(metric.name, {}).get(row.key, 0))
-        return f"\\{style}{{{text}}}" if style else text
+        text = f"\\{style}{{{text}}}" if style else text
+        if metric.name in ("rank", table.kind.headline):
+            interval = latex_text(interval_text(row.scores[metric.name], metric))
+            text += f" {{\\scriptsize [{interval}]}}" if interval else ""
+        return text
 
     span = f"\\multicolumn{{{len(table.metrics) + 2}}}{{l}}"
     header = ["Rank", "Method", *(latex_text(heading(metric)) for metric in table.metrics)]
@@ -240,8 +244,11 @@ def _tabular(table: Table) -> str:
         cells = [cell(row, RANK), name, *(cell(row, metric) for metric in table.metrics)]
         lines.append(" & ".join(cells) + r" \\")
     lines.append(r"\bottomrule")
-    if any(row.source == "reported" for row in table.rows):
-        lines.append(f"{span}{{\\footnotesize $^\\dagger$Cited from a paper.}}")
+    sources = dict.fromkeys(row.url for row in table.rows if row.url)
+    notes = [f"$^\\dagger$From \\texttt{{{latex_text(url)}}}" for url in sources]
+    if any(r"\scriptsize" in line for line in lines):
+        notes.insert(0, "In brackets: rank ranges and 95\\,\\% intervals.")
+    lines += [f"{span}{{\\footnotesize {note}}} \\\\" for note in notes]
     return "\n".join([*lines, r"\end{tabular}"]) + "\n"
 
 

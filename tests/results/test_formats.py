@@ -71,11 +71,12 @@ def test_markdown_renders_the_name_as_one_cell_of_text(board):
 def test_latex_uses_only_its_own_commands(board):
     text = printed(board, "latex")
     own = "begin end toprule midrule bottomrule uparrow downarrow textbf underline emph"
+    own += " multicolumn footnotesize scriptsize"
     escapes = "textbackslash textasciitilde textasciicircum"
     assert set(re.findall(r"\\([a-zA-Z]+)", text)) == {*own.split(), *escapes.split()}
-    assert {
-        len(re.findall(r"(?<!\\)&", line)) for line in text.splitlines() if line.endswith("\\\\")
-    } == {3}
+    assert {len(re.findall(r"(?<!\\)&", line)) for line in text.splitlines() if " & " in line} == {
+        3
+    }
     assert r"\textbf{75.00}" in text and r"\underline{50.00}" in text
 
 
@@ -100,3 +101,10 @@ def test_a_withdrawn_method_leaves_and_stale_scores_are_said_to_be(board, tmp_pa
         items.write('{"id": "new", "split": "s", "options": ["A", "B"]}\n')
     result = run("table", "b/t", board=copy)
     assert "plain" not in result.out and "out of date: the items changed" in result.err
+
+
+def test_latex_gives_intervals_and_names_the_source_of_a_cited_row(board, tmp_path):
+    assert r"\textbf{75.00} {\scriptsize [59.81--85.81]}" in printed(board, "latex")
+    papers = new_board(tmp_path, papers=True)
+    text = run("table", "pumpire/video", "--format", "latex", board=papers).out
+    assert r"From \texttt{https://arxiv.org/abs/2610.12423}" in text

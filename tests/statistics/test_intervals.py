@@ -88,7 +88,9 @@ def test_under_ten_scenes_there_is_no_interval():
     assert np.isfinite(found.value[0]) and np.isnan(found.low[0]) and np.isnan(found.high[0])
 
 
-@pytest.mark.parametrize("errors", [[0.0] * 12, [0.3] * 12, [0.0] * 11 + [5.0]])
+@pytest.mark.parametrize(
+    "errors", [[0.0] * 12, [0.3] * 12, [0.0] * 11 + [5.0], [*np.linspace(0, 1e-4, 11), 5.0]]
+)
 def test_an_interval_is_finite_where_scenes_hardly_differ(errors):
     found = estimate(DISTANCE.by_name["ae"], np.array([[errors]]), scenes_of(12, 1))
     assert 0 <= found.low[0] <= found.value[0] + 1e-12 <= found.high[0] + 2e-12 < 10
