@@ -3,20 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from spatialboard.answers.comparisons import FAR, NEAR, OPPOSED, Comparison
 from spatialboard.answers.rules import Rules
 from spatialboard.answers.vocabulary import vocabulary, words
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.board.items import Item
 
-_NEAR = words("closer closest nearer nearest")
-_OPPOSED = (
-    (words("farther farthest further furthest"), _NEAR),
-    (words("larger largest bigger biggest"), words("smaller smallest")),
-    (words("taller tallest longer longest"), words("shorter shortest")),
-    (words("higher highest"), words("lower lowest")),
-    (words("wider widest"), words("narrower narrowest")),
+_DEPTH_ORDER = Comparison(
+    FAR, NEAR | {"foreground"}, words("away back from the camera viewer one point marker of two")
 )
 # Short replies recur from item to item and from method to method.
 _REMEMBERED_LENGTH, _MOST_REMEMBERED = 32, 256
@@ -27,17 +24,20 @@ Synonyms = tuple[tuple[str, tuple[str, ...]], ...]
 
 class _Parser:
     def __init__(
-        self, options: Pairs, synonyms: Synonyms, opposites: frozenset[str], asked: frozenset[str]
+        self, options: Pairs, synonyms: Synonyms, comparison: Comparison, asked: frozenset[str]
     ) -> None:
         self.options, self.synonyms = options, synonyms
-        self.opposites, self.asked = opposites, asked
+        self.comparison, self.asked = comparison, asked
         self.known: dict[str, str | None] = {label: label for label, _ in options}
 
     @cached_property
     def rules(self) -> Rules:
         found = vocabulary(self.options, dict(self.synonyms), self.asked)
         own = {word for each in found.phrases.values() for phrase, _ in each for word in phrase}
-        return Rules(found, self.opposites - own)
+        # Among more than two, "B is farther than A" does not say which is farthest.
+        decisive = self.comparison.own - own if len(self.options) == 2 else frozenset()
+        opposites = self.comparison.opposites - own
+        return Rules(found, replace(self.comparison, own=decisive, opposites=opposites))
 
     def one(self, reply: str) -> str | None:
         if (bare := reply.strip()) in self.known:
@@ -59,15 +59,19 @@ _shared = lru_cache(maxsize=4096)(_Parser)
 
 
 @lru_cache(maxsize=4096)
-def _from_question(question: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The opposites of its words, and what it asks "which" of."""
-    said = re.findall(r"[a-z]+", question.lower())
-    opposites: frozenset[str] = frozenset()
-    for one, other in _OPPOSED:
-        if one.isdisjoint(said) != other.isdisjoint(said):
-            opposites |= one if one.isdisjoint(said) else other
+def _from_question(question: str) -> tuple[Comparison, frozenset[str]]:
+    """What it compares by, and what it asks "which" of."""
+    said = frozenset(re.findall(r"[a-z]+", question.lower()))
+    sides = [
+        (other, one) if one.isdisjoint(said) else (one, other)
+        for one, other in OPPOSED
+        if one.isdisjoint(said) != other.isdisjoint(said)
+    ]
+    comparison = Comparison(opposites=frozenset(word for _, other in sides for word in other))
     asked = re.findall(r"\bwhich (?:of the (?:\w+ )?)?(\w+?)s?\b", question.lower())
-    return opposites, frozenset(asked)
+    if asked and len(sides) == 1:
+        comparison = Comparison(*sides[0], said | {"away", "one"})
+    return comparison, frozenset(asked)
 
 
 def parser_for(item: Item, spec: TaskSpec) -> Callable[[Sequence[str]], str | None]:
@@ -75,8 +79,10 @@ def parser_for(item: Item, spec: TaskSpec) -> Callable[[Sequence[str]], str | No
 
     A tie goes to the earliest, and samples with no answer do not vote. None is no answer.
     """
-    opposites, asked = _from_question(item.question or spec.prompt)
+    comparison, asked = _from_question(item.question or spec.prompt)
     if spec.kind == "depth-order":
         # Its answer is the farther point, even where the task states no question.
-        opposites = _NEAR
-    return _shared(tuple(item.choices.items()), tuple(spec.synonyms.items()), opposites, asked).vote
+        comparison, asked = _DEPTH_ORDER, asked | {"marker"}
+    return _shared(
+        tuple(item.choices.items()), tuple(spec.synonyms.items()), comparison, asked
+    ).vote

@@ -99,6 +99,11 @@ def _document(path: Path, known: Collection[str], problems: Problems) -> Iterato
             with problems.collect():
                 yield _row(f"{path}, entry {number}", entry)
     elif len({plain_key(key) for key in value} & set(known)) > 1:
+        if all(isinstance(column, dict) for column in value.values()):
+            raise UserError(
+                f"{path}: is laid out column by column, as a data frame's to_json() does by "
+                'default. Save it with orient="records".'
+            )
         yield _row(str(path), value)
     else:
         for key, entry in value.pairs:

@@ -9,11 +9,15 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
 
+from spatialboard.answers.comparisons import Comparison
 from spatialboard.answers.vocabulary import (
     NOUNS,
     Mention,
     Token,
     Vocabulary,
+    has_aside,
+    past_aside,
+    predicate,
     runs_on,
     tokens_of,
     words,
@@ -22,14 +26,15 @@ from spatialboard.answers.vocabulary import (
 _PLAIN = {0x2019: "'", 0x2212: "-", 0x3002: ".", 0xA0: " ", 0x0D: "\n"} | {
     wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)
 }
-_THINK = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
+_THINK = re.compile(r"[<\[](/?)think(?:ing)?[>\]]", re.IGNORECASE)
 _MARKUP = re.compile(
     r"\x1b\[[\d;]{0,20}m|\\(?!boxed)[A-Za-z]+|<\|\w{1,30}\|>|</?(?:b|strong|em|p|s)>|[*`$]"
 )
 _CUE = re.compile(
     r"(?P<closed><answer>|\\boxed\s{0,3}\{|[\"'](?:final[_ ]?)?answer[\"']\s{0,9}:)"
     r"|(?P<label>(?<![a-z])(?:answer|(?:correct|best|final) (?:option|choice))"
-    r"_{0,2} {0,3}(?:[:=]|[-–—] )|final answer {0,3}(?=\n)|答案[是为]?:?)"
+    r"_{0,2} {0,3}(?:[:=]|[-–—] )|final answer {0,3}(?=\n)"
+    r"|(?<![^\n])[# ]{0,9}answer {0,3}(?=\n)|答案[是为]?:?)"
     r"|(?P<verb>\b(?:answer(?: to (?:the|this|your) question| here)?"
     r"|(?:correct|best|right|final) (?:option|choice))"
     r" (?:is|(?:would|should|must|will|seems to|appears to) be)\b|\bfinal answer(?= (?-i:[A-Z\d(]))"
@@ -39,6 +44,13 @@ _CUE = re.compile(
 )
 _CLOSED_VALUE = re.compile(r"\s*(?:\"([^\"]*)\"|'([^']*)'|\[([^\]]*)\]|([^,}\n]*))")
 _DOUBTED = re.compile(r"\b(?:if|whether|unless|wrong|incorrect|not)\b[a-z ]{0,16}$", re.IGNORECASE)
+# "The second best option is C" does not take back an answer.
+_RUNNER_UP = re.compile(
+    r"\b(?:second|2nd|third|next|another|other|alternat\w+|tempting|naive|initial|previous|earlier"
+    r"|less|least|(?<!only )(?<!best )(?<!most )(?:possible|plausible))"
+    r"[ -](?:(?:best|most|likely|possible|plausible|good|reasonable)[ -]){0,2}$",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"\n|[.!?](?:\s|$)")
 _REFUSAL = re.compile(
     r"\b(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to)"
@@ -58,6 +70,8 @@ _FILLERS = NOUNS | words(
 )
 _NEGATIONS = words("not no isn't aren't wasn't neither nor never except than")
 _BELIED = (("is", "not"), ("isn't",), ("is", "wrong"), ("is", "incorrect"), ("cannot", "be"))
+# Where the odd one out is asked for, "B does not fit" picks B.
+_FITTING = words("consistent in where aligned align match fit belong")
 _NO_OPTION = words("none neither both either unknown null")
 
 
@@ -72,8 +86,7 @@ class Said(Enum):
 @dataclass(frozen=True)
 class Rules:
     vocabulary: Vocabulary
-    # Of the question's word: "closer" for "farther".
-    opposites: frozenset[str]
+    comparison: Comparison
 
     def answer(self, reply: str) -> str | None:
         text = _without_thoughts(reply)
@@ -82,9 +95,10 @@ class Rules:
         said: str | Said | None = self._stated(text, denied)
         if said is Said.NOTHING:
             start = tokens_of(text[:_PASSAGE])
-            said = self._opening(start) or self._only_named(
-                text, start if len(text) <= _PASSAGE else tokens_of(text)
-            )
+            if not (said := self._opening(start)):
+                tokens = start if len(text) <= _PASSAGE else tokens_of(text)
+                claimed = self.comparison.claimed(self.vocabulary, tokens)
+                said = claimed or self._only_named(text, tokens)
         return said if isinstance(said, str) and said not in denied else None
 
     def _stated(self, text: str, denied: set[str | None]) -> str | Said:
@@ -99,7 +113,11 @@ class Rules:
             before = text[max(end - 30, 0) : end]
             if cue["closed"]:
                 said = self._enclosed(cue["closed"], passage)
-            elif in_json or _DOUBTED.search(before):
+            elif (
+                in_json
+                or _DOUBTED.search(before)
+                or (not cue["after"] and _RUNNER_UP.search(before))
+            ):
                 continue
             elif cue["after"]:
                 either = before.rstrip(" (").endswith((" or", " nor", " and", "/"))
@@ -156,8 +174,11 @@ class Rules:
         # The label may be followed by its own text.
         if (again := self.vocabulary.phrase_at(tokens, at)) and again.label == found.label:
             at = again.end
-        clause = [token.word for token in tokens[at : at + 3]]
-        if _belied(tokens, at) or (clause[0] == "is" and self.opposites & set(clause)):
+        said = predicate(tokens, found._replace(end=at))
+        if _belied(tokens, at) or self.comparison.opposites.intersection(said):
+            return False
+        # As in "Answer: marker 1 is on the road, and marker 2 is farther".
+        if said and self.comparison.claimed(self.vocabulary, tokens) not in (None, found.label):
             return False
         joint = tokens[at].word if tokens[at].word in ("or", "and") else ""
         start = at + bool(joint)
@@ -193,6 +214,9 @@ class Rules:
         """An option that is the whole text, or its first line, sentence or clause."""
         if (found := self._leading(tokens)) is None:
             return None
+        # In "marker 1 (red) is on the car", the option is only a sentence's subject.
+        if has_aside(tokens, found.start, found.end) and predicate(tokens, found):
+            return None
         after = tokens[found.end]
         mark = after.gap.strip(" \t\"'_]")
         if not after.word or ("\n" in mark and ":" not in mark and not found.start):
@@ -204,11 +228,27 @@ class Rules:
         )
         if not (ends or pauses or explains) or self._is_a_list(tokens, found):
             return None
+        # "1." may number a step, "A:" may stand for "Answer:", and "Object B:" may be a heading.
+        opener = tokens[0].word + mark[:1] if found.end == 1 and "\n" not in mark else ""
+        closing = tokens[past_aside(tokens, found.start, found.end)].gap
+        heads = found.start and not (ends or explains or _SENTENCE_END.search(closing))
+        doubtful = opener in ("1.", "1)", "a:") or heads
+        if doubtful and self._goes_on(tokens, found):
+            return None
         if ends:
             # "A. move right", where that is B's text, contradicts itself.
             rival = self.vocabulary.phrase_at(tokens, found.end)
             return None if rival and rival.end > rival.start + 1 else found.label
         return found.label if explains or self._stands(tokens, found) else None
+
+    def _goes_on(self, tokens: list[Token], first: Mention) -> bool:
+        """Whether another option is named, and not just to rule it out."""
+        return any(
+            other.label != first.label
+            and not _negated(tokens, other.start)
+            and not self.comparison.opposites.intersection(predicate(tokens, other))
+            for other in self.vocabulary.mentions(tokens)
+        )
 
     def _is_a_list(self, tokens: list[Token], first: Mention) -> bool:
         """Whether the text goes through the options, or through numbered steps."""
@@ -225,9 +265,11 @@ class Rules:
         named = list(islice(self.vocabulary.mentions(tokens), _MOST_MENTIONS))
         if len({mention.label for mention in named}) != 1 or len(named) == _MOST_MENTIONS:
             return None
-        if any(token.word in self.opposites for token in tokens):
+        if any(token.word in self.comparison.opposites for token in tokens):
             return None
-        if any(_negated(tokens, m.start) or _belied(tokens, m.end) for m in named):
+        if any(
+            _negated(tokens, m.start) or _belied(tokens, m.end) or _denies(tokens, m) for m in named
+        ):
             return None
         refusal = _REFUSAL.search(text)
         if refusal and not re.search(r"\b(?:but|[Hh]owever)\b", text[refusal.end() :]):
@@ -251,8 +293,15 @@ def _belied(tokens: list[Token], at: int) -> bool:
     for start in _BELIED:
         if following[: len(start)] == start:
             rest = following[len(start) :]
-            return not rest or rest[0] not in ("consistent", "in", "where", "aligned")
+            return not rest or rest[0] not in _FITTING
     return False
+
+
+def _denies(tokens: list[Token], found: Mention) -> bool:
+    """As in "the chair has not moved"."""
+    said = predicate(tokens, found)
+    negated = any(word in ("not", "never") or word.endswith("n't") for word in said[:3])
+    return negated and _FITTING.isdisjoint(said[1:5])
 
 
 def _without_thoughts(reply: str) -> str:

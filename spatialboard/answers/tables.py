@@ -1,8 +1,10 @@
 """Tables of replies. Only the id and the reply are taken, so a table's truth is never packed."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,13 @@ from spatialboard.answers.columns import (
     REPLY_COLUMNS,
     cell,
     id_column,
+    may_hold_replies,
+    maybe_the_truth,
     named,
     reply_column,
+    reply_in,
     samples_in,
+    texts_in,
 )
 from spatialboard.answers.parser import parser_for
 from spatialboard.answers.records import JSON_SUFFIXES, read_document, read_records
@@ -28,6 +34,9 @@ from spatialboard.text import one_line, plain_key
 TABLE_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx", ".xlsm")
 # UniQA-3D's scripts write a file an item.
 REPLY_FILE = "_gpt.json"
+# So many rows are kept whole, to see whether another column holds the replies.
+_ROWS_LOOKED_AT = 40
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 class _Tables:
@@ -73,8 +82,8 @@ class _Tables:
         # Toolkits keep prompts and encoded images in each row, which need not all be held.
         wanted = {"split", *known, *(column.partition(".")[0] for column in known)}
         rows = [
-            (where, {key: value if key in wanted else None for key, value in row.items()})
-            for where, row in read_records(path, known, self.problems)
+            (where, {k: v if k in wanted or at < _ROWS_LOOKED_AT else None for k, v in row.items()})
+            for at, (where, row) in enumerate(read_records(path, known, self.problems))
         ]
         if not rows:
             return
@@ -83,24 +92,52 @@ class _Tables:
         ids = id_column(str(path), present, self.id_column)
         replies = reply_column(str(path), present, self.reply_column)
         self.columns[f"ids from {ids}, replies from {replies}"] = None
-        for where, row in rows:
-            name, reply = cell(row, ids), cell(row, replies)
+        given = [reply_in(row, replies) for _, row in rows]
+        if all(reply is None for reply in given):
+            raise UserError(
+                f"{path}: no row has a reply in {replies!r}. Name the column that holds them with "
+                "--answer-column, a nested one as in response.text."
+            )
+        # One list among plain replies is what the model wrote, unless the toolkit keeps samples.
+        listed = replies in ("raw_text", "filtered_resps") or all(
+            isinstance(_listed(reply), list) for reply in given if reply
+        )
+        doubted = replies == "answer" and not self.reply_column
+        looked_at: list[tuple[int, dict[str, Any]]] = []
+        for at, ((where, row), reply) in enumerate(zip(rows, given, strict=True)):
+            name = cell(row, ids)
             with self.problems.collect():
                 if not isinstance(name, str) or not name.strip():
                     raise UserError(f"{where}: has no text in {ids!r}. Give the row its id.")
                 among, split = names, row.get("split")
                 if isinstance(split, str) and name.strip() not in names.ids:
                     among = by_split.get(split.strip().lower(), names) if names.whole else names
-                if replies in ("raw_text", "filtered_resps"):
-                    reply = _listed(reply)
-                self.roll.enter(among, name.strip(), where, samples_in(reply, where))
+                samples = samples_in(_listed(reply) if listed else reply, where)
+                self.roll.enter(among, name.strip(), where, samples)
+                if doubted and at < _ROWS_LOOKED_AT:
+                    # A row that is no item's is still judged by options like its own.
+                    looked_at.append(((among.fitting(name.strip()) or (0,))[0], row))
+        for column in filter(may_hold_replies, present if looked_at else ()):
+            if column != ids and self._reads_as_answers(column, looked_at):
+                raise maybe_the_truth(str(path), column)
+
+    def _reads_as_answers(self, column: str, rows: list[tuple[int, dict[str, Any]]]) -> bool:
+        answers = 0
+        for position, row in rows:
+            texts = list(islice(texts_in(_listed(row.get(column))), 16))
+            answers += parser_for(self.task.items[position], self.task.spec)(texts) is not None
+        return 4 * answers >= len(rows)
 
 
 def _listed(reply: Any) -> Any:
     """A list of samples that a data frame wrote into one cell."""
-    if isinstance(reply, str) and reply.startswith(("['", '["')) and reply.endswith("]"):
+    if isinstance(reply, str) and reply.startswith("[") and reply.endswith("]"):
         try:
-            return ast.literal_eval(reply)
+            value = ast.literal_eval(reply)
+            # NumPy writes no commas, and Python would join such texts into one.
+            if reply[1] in "'\"":
+                return [ast.literal_eval(text) for text in _QUOTED.findall(reply)]
+            return value
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             pass
     return reply
@@ -114,6 +151,12 @@ def read_answers(request: Request, sources: Sequence[Source]) -> Understood:
                 tables.enter(source)
         where = ", ".join(str(source.path) for source in sources)
         account = tables.roll.close(where, request.reading.missing)
+        said = (text.strip() for samples in tables.roll.found.values() for text in samples)
+        if not problems.found and not any(said):
+            problems.add(
+                f"{where}: every reply is empty ({'; '.join(tables.columns)}). If they are in "
+                "another column, name it with --answer-column."
+            )
     account["columns"] = "; ".join(tables.columns)
     replies = tables.roll.found
     return Understood(Answers(replies.items()), account | account_of(request.task, replies))

@@ -19,6 +19,7 @@ _NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen twenty"
 )
+_NUMERALS = words(_NUMBERS) | {str(number) for number in range(100)}
 _ALWAYS_ALIKE = (
     ("yes", "true"),
     ("no", "false"),
@@ -36,6 +37,8 @@ INPUTS = words("image view frame photo picture figure step")
 _AFTER_A_LABEL = words("is has appears seems looks moves does doesn't isn't because since or")
 _AFTER_A = _AFTER_A_LABEL | words("and was as but with would should must moved")
 _AFTER_NO = words("because since there it the they i or and as")
+_AFTER_A_NUMBER = _AFTER_A | words("lies sits stands than while whereas so on in at to")
+_NEW_CLAUSE = words("because since as and but while whereas so than given")
 _BEFORE_ONE = NOUNS | words("is only just exactly")
 
 
@@ -71,12 +74,38 @@ def runs_on(token: Token) -> bool:
     return bool(token.word) and not token.gap.strip(" \t")
 
 
+def has_aside(tokens: list[Token], start: int, end: int) -> bool:
+    return any("(" in token.gap for token in tokens[start + 1 : end + 1])
+
+
+def past_aside(tokens: list[Token], start: int, end: int) -> int:
+    """The token after a mention and any words in brackets, as in "marker 1 (red) is"."""
+    if has_aside(tokens, start, end):
+        ahead = range(end, min(end + 12, len(tokens)))
+        return next((at for at in ahead if ")" in tokens[at].gap), end)
+    return end
+
+
+def predicate(tokens: list[Token], found: Mention) -> list[str]:
+    """The first words of what a clause says of the option that it starts with."""
+    at = past_aside(tokens, found.start, found.end)
+    said: list[str] = []
+    for token in tokens[at : at + 12]:
+        gap = token.gap if said else token.gap.replace(")", "")
+        if not token.word or gap.strip(" \t") or token.word in _NEW_CLAUSE:
+            break
+        said.append(token.word)
+    return said
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     # By first word: the phrases that start with it, longest first, each with its label.
     phrases: dict[str, list[tuple[tuple[str, ...], str | None]]]
     # The words of INPUTS that do not introduce an option.
     inputs: frozenset[str]
+    # What the options are, if they are things known by number. "2 metres" is then none of them.
+    numbered: frozenset[str]
 
     def phrase_at(self, tokens: list[Token], at: int) -> Mention | None:
         """The longest phrase that starts at the token, whatever its part in the sentence."""
@@ -95,6 +124,9 @@ class Vocabulary:
         if before in self.inputs or (after.gap == "-" and after.word.isalpha()):
             return None
         follows = after.word if runs_on(after) else ""
+        if self.numbered and follows and not stated and token.word in _NUMERALS:
+            named = tokens[at - 1].word in NOUNS | self.numbered or follows in _AFTER_A_NUMBER
+            return found if named and (token.word != "one" or before in _BEFORE_ONE) else None
         if token.word == "no":
             return found if not follows or follows in _AFTER_NO else None
         if token.word == "one":
@@ -158,7 +190,8 @@ def vocabulary(
     phrases: dict[str, list[tuple[tuple[str, ...], str | None]]] = {}
     for phrase in sorted(filter(None, meaning), key=len, reverse=True):
         phrases.setdefault(phrase[0], []).append((phrase, meaning[phrase]))
-    return Vocabulary(phrases, INPUTS - asked)
+    by_number = all(label.isdigit() for label, _ in listed)
+    return Vocabulary(phrases, INPUTS - asked, asked if by_number else frozenset())
 
 
 def _phrase(text: str) -> tuple[str, ...]:

@@ -170,6 +170,67 @@ def test_other_options(options, reply, answer):
     assert parse(options, reply, question=FARTHER) == answer
 
 
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        (
+            "Marker 1 (red) is on the car, marker 2 (blue) on a wall. Marker 2 is farther.",
+            "2",
+        ),
+        ("Point 1 (on the road) is closer than point 2.", None),
+        ("Marker 2 (blue). Marker 1 is on the car.", "2"),
+        ("1. Marker 2 lies on the building, far away.", None),
+        ("1. Marker 2 is closer.", "1"),
+        ("Answer: Marker 1 appears closer.", None),
+        ("Answer: Point 1 (red) is clearly a lot closer", None),
+        ("Answer: 2 (marker 1 is closer)", "2"),
+        ("Answer: Marker 2 because the other is closer", "2"),
+        ("Answer: Marker 1 is on the road, and marker 2 is farther.", None),
+        ("Both are about 2 meters away.", None),
+        ("Error code: 429 - rate limit, retry in 2 seconds", None),
+        ("The two markers are equally far.", None),
+        ("Marker 1 is on the car and marker 2 on the wall.\n\n### Answer\nMarker 2", "2"),
+        ("Marker 2 is farther from the camera than marker 1.", "2"),
+        ("Point 1 is closer, so point 2 appears to be farther away.", "2"),
+        ("To see whether marker 1 or marker 2 is farther, I look. Marker 1 is farther.", "1"),
+        ("Marker 1 is farther left than marker 2.", None),
+        ("Marker 1 is farther from the wall than marker 2.", None),
+        ("Marker 1 is not farther than marker 2.", None),
+        ("I don't think marker 1 is farther than marker 2.", None),
+        ("If the road is flat, marker 1 is farther than marker 2.", None),
+        ("The tree beside marker 1 is farther than marker 2.", None),
+        ("Marker 1 seems farther, but it is marker 2.", None),
+        ("Marker 1 is farther. Marker 2 is farther.", None),
+        ("Marker 1 is farther. Now I see marker 2 is farther.", None),
+        ("Marker 1 is farther than marker 2? Perhaps.", None),
+        ("Marker 1 is farther than marker 2. Answer: 2", "2"),
+    ],
+)
+def test_prose_about_two_markers(reply, answer):
+    assert parse(["1", "2"], reply, question=FARTHER) == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Answer: B\n\nWhy not the others? The second best option is C.", "B"),
+        ("Answer: B. Another possible answer is C, but it is less likely.", "B"),
+        ("A is fixed. The only possible answer is C.", "C"),
+        ("Answer: A. They hide each other so the answer is C.", "C"),
+        ("The chair didn't move.", None),
+        ("The chair does not appear to have moved.", None),
+        ("The chair doesn't fit the second view.", "A"),
+        ("A (chair) stays in place, while C (lamp) has shifted.", None),
+        ("Object A: same position in both views. The one that moved is C.", None),
+        ("A: The lamp moved.", None),
+        ("B is farther than A.", None),
+    ],
+)
+def test_prose_about_several_objects(reply, answer):
+    options = {"A": "chair", "B": "table", "C": "lamp"}
+    assert parse(options, reply, question="Which object moved farthest?") == answer
+
+
 def test_the_opposite_word_follows_the_question():
     assert parse(["1", "2"], "Marker 1 is closer.", prompt="Which is closer?") == "1"
     assert parse(["1", "2"], "Marker 1 is farther.", prompt="Which is closer?") is None

@@ -189,3 +189,50 @@ def test_the_inconsistency_authors_format_is_scored_from_its_raw_text(tmp_path, 
     words = ["--task", "inconsistency/moved-object", "--format", "csv"]
     found = cells(run("evaluate", tmp_path / "a.jsonl", *words, board=board).out)
     assert found["test", "", "yours", "accuracy"]["value"] == pytest.approx(100 * 9 / 27)
+
+
+def test_llavas_text_is_the_reply(board):
+    rows = [{"question_id": name, "answer": "B", "text": reply} for name, reply in ROWS]
+    pack(board, {"a.jsonl": lines(rows)})
+    assert packed(board) == [[reply] for reply in REPLIES]
+
+
+@pytest.mark.parametrize("column", ["result", "content", "text", "gpt4o"])
+@pytest.mark.parametrize("nested", [False, True])
+def test_answer_may_be_the_truth_beside_any_column_of_replies(board, column, nested):
+    rows = [{"id": i, "answer": "B", column: {"said": [r]} if nested else r} for i, r in ROWS]
+    assert f"'answer' and {column!r}" in pack(board, {"a.jsonl": lines(rows)}, expect=1)
+    pack(board, {"a.jsonl": lines(rows)}, "--answer-column", "answer")
+
+
+def test_harmless_columns_raise_no_doubt(board):
+    extra = {"notes": "B is odd", "question": "Is it C?", "confidence": 1, "gpu": "one", "gt": "A"}
+    pack(board, {"a.jsonl": lines({"id": i, "answer": reply, **extra} for i, reply in ROWS)})
+    assert packed(board) == [[reply] for reply in REPLIES]
+
+
+def test_a_batch_from_the_responses_endpoint(board):
+    def line(name, reply):
+        thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "A"}]}
+        message = {"type": "message", "content": [{"type": "output_text", "text": reply}]}
+        return {"custom_id": name, "response": {"body": {"output": [thought, message]}}}
+
+    pack(board, {"a.jsonl": lines(line(*row) for row in ROWS)})
+    assert packed(board) == [[reply] for reply in REPLIES]
+
+
+@pytest.mark.parametrize("cell", ["['A', 'B']", "['A' 'B']"])
+def test_a_data_frames_lists_are_samples(board, cell):
+    pack(board, {"a.csv": "id,prediction\n" + "".join(f'{name},"{cell}"\n' for name in IDS)})
+    assert packed(board) == [["A", "B"]] * 3
+
+
+def test_a_misread_table_is_refused_and_a_useless_method_is_not(board):
+    nested = {"a.jsonl": lines({"id": name, "result": {"message": "No idea"}} for name in IDS)}
+    said = pack(board, nested, "--answer-column", "result.mesage", expect=1)
+    assert "no row has a reply in 'result.mesage'" in said
+    assert "every reply is empty" in pack(board, {"a.csv": "id,answer\n007,\n8,\nNone,"}, expect=1)
+    columns = {"id": dict(enumerate(IDS)), "answer": dict(enumerate(REPLIES))}
+    assert 'orient="records"' in pack(board, {"a.json": json.dumps(columns)}, expect=1)
+    pack(board, nested, "--answer-column", "result.message")
+    assert packed(board) == [["No idea"]] * 3
