@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from spatialboard.maps.containers import first_key, small_array
 from spatialboard.maps.faults import Fault
-from spatialboard.maps.grids import Size
+from spatialboard.maps.grids import Size, same_aspect
 from spatialboard.maps.rasters import LONE, Container
 from spatialboard.packing.options import Reading
 from spatialboard.predictions import Grid, on_map
@@ -21,6 +21,8 @@ FOV_KEYS = ("fov_x", "fov", "hfov")
 # A method that failed to find a camera: the frame is scored as a failure.
 FAILED: Pinhole = (math.nan,) * 4
 
+# As a share of the width or height: how far off centre a principal point raises no doubt.
+_CENTRED = 0.04
 _FORMS = "a 3×3 matrix, [fx, fy, cx, cy] or a focal length"
 
 
@@ -32,6 +34,9 @@ class Camera(NamedTuple):
     y: float | None = None
     cx: float = 0
     cy: float = 0
+    # Of the picture that it describes, if its file says so.
+    width: float = 0
+    height: float = 0
 
 
 def cameras_in(container: Container, frames: int) -> list[Camera] | None:
@@ -62,19 +67,22 @@ def cameras_in(container: Container, frames: int) -> list[Camera] | None:
     return None
 
 
+def is_one_camera(values: NDArray[Any]) -> bool:
+    """Four numbers for four frames could be four focal lengths; the shape of one camera wins."""
+    shape = values.squeeze().shape
+    if shape in ((3, 4), (4, 4)):
+        return bool(values.reshape(-1, 4)[1, 0] == 0)
+    return shape in ((), (4,), (9,), (3, 3))
+
+
 def _from_array(values: NDArray[Any], frames: int) -> list[Camera]:
-    shape = tuple(length for length in values.shape if length != 1)
-    # Four numbers for four frames could be four focal lengths, so the shape of one camera wins.
-    if shape in ((), (4,), (9,), (3, 3)) or (shape in ((3, 4), (4, 4)) and _is_matrix(values)):
+    shape = values.squeeze().shape
+    if is_one_camera(values):
         return [_camera(values.reshape(shape))] * frames
     if shape[:1] == (frames,):
         return [_camera(each) for each in values.reshape(shape)]
     count = f" for {frames} maps" if frames > 1 else ""
     raise Fault(f"has intrinsics of shape {values.shape}{count}. Give {_FORMS}, once or for each.")
-
-
-def _is_matrix(values: NDArray[Any]) -> bool:
-    return bool(values.reshape(-1, 4)[1, 0] == 0)
 
 
 def _camera(values: NDArray[Any]) -> Camera:
@@ -96,16 +104,23 @@ def _camera(values: NDArray[Any]) -> Camera:
 
 def in_image(camera: Camera, grid: Grid, image: Size, options: Reading) -> Pinhole:
     """The camera in the image's pixels, with centres at integers."""
-    form, x, y, cx, cy = camera
+    form, x, y, cx, cy, _, _ = camera
     if not (x > 0 and (y is None or y > 0) and math.isfinite(x + (y or 0) + cx + cy)):
         return FAILED
     as_is = Grid(*image, 0, 0, *image)
     on = as_is if options.intrinsics_in == "image" else grid
+    if camera.width and options.intrinsics_in is None:
+        on = _stated_grid(camera, grid, image)
     if form == "fov":
         if max(x, y or 0) >= 180:
             return FAILED
         if x < math.pi:
             raise Fault(f"has a field of view of {x:.3g}, which looks like radians. Give degrees.")
+        if (on.left or (y and on.top)) and not (options.intrinsics_in or camera.width):
+            raise Fault(
+                "is cropped or padded, and a field of view does not say across what. Pass "
+                "--intrinsics-in image if it is the whole image's, or --intrinsics-in map."
+            )
         x, y = _focal(x, on.width), y and _focal(y, on.height)
     elif options.intrinsics_in == "normalised" or (
         options.intrinsics_in is None and form == "pinhole" and _looks_normalised(camera, grid)
@@ -115,7 +130,7 @@ def in_image(camera: Camera, grid: Grid, image: Size, options: Reading) -> Pinho
         cx, cy = cx * on.width - 0.5, cy * on.height - 0.5
     else:
         if options.intrinsics_in is None:
-            _check_grid(camera, grid, image)
+            _check_grid(camera, on, image)
         if options.pixel_centres == "half":
             cx, cy = cx - 0.5, cy - 0.5
     fx = x * image[0] / on.span_x
@@ -145,6 +160,18 @@ def _looks_normalised(camera: Camera, grid: Grid) -> bool:
     return 0 < camera.cx < 1 and 0 < camera.cy < 1 and min(grid.width, grid.height) > 4
 
 
+def _stated_grid(camera: Camera, grid: Grid, image: Size) -> Grid:
+    size = round(camera.width), round(camera.height)
+    if size == (grid.width, grid.height):
+        return grid
+    if not same_aspect(size, image, 1):
+        raise Fault(
+            f"has a camera for {size[0]}×{size[1]}, which is neither the map nor a resize of the "
+            f"{image[0]}×{image[1]} image. Give the intrinsics in the pixels of one of them."
+        )
+    return Grid(*size, 0, 0, *size)
+
+
 def _check_grid(camera: Camera, grid: Grid, image: Size) -> None:
     """Refuses intrinsics that may well be in other pixels than the map's."""
     size = f"{grid.width:g}×{grid.height:g}"
@@ -158,7 +185,7 @@ def _check_grid(camera: Camera, grid: Grid, image: Size) -> None:
                 f"has a focal length of {camera.x:.3g}, too short to be in pixels of a {size} map. "
                 "Give pixels, or pass --intrinsics-in normalised if it is a share of the width."
             )
-        if abs(grid.span_x - image[0]) > 1e-6:
+        if abs(grid.span_x - image[0]) > 1e-6 and not camera.width:
             raise Fault(f"is {size}, and a bare focal length does not say on which grid. {either}")
         return
     across, down = (camera.cx + 0.5) / grid.width - 0.5, (camera.cy + 0.5) / grid.height - 0.5
@@ -169,8 +196,16 @@ def _check_grid(camera: Camera, grid: Grid, image: Size) -> None:
     point = f"has intrinsics whose principal point ({camera.cx:.1f}, {camera.cy:.1f})"
     if off_map > 0.01 + 0.5 / min(grid.width, grid.height) and off_image < off_map / 2:
         raise Fault(f"{point} fits the full-size image, and not this {size} map. {either}")
-    # Intrinsics of another resolution are off in the same direction along both axes.
-    if off_map > 0.4 or (across * down > 0 and min(abs(across), abs(down)) > 0.2):
+    # Read as fx, cx, fy, cy, the pixels would be square and the camera centred.
+    fy = camera.y or camera.x
+    if abs(camera.cx / camera.x - 1) < 0.1 < abs(fy / camera.x - 1) and (
+        abs((fy + 0.5) / grid.width - 0.5) < abs(across) / 2 - 0.01
+    ):
+        raise Fault(f"{point} suggests the order fx, cx, fy, cy. Give fx, fy, cx, cy. {either}")
+    # Another resolution moves the point by one ratio on both axes, which a real lens seldom does.
+    least = min(abs(across), abs(down)) if across * down > 0 else 0
+    alike = least > _CENTRED and abs(across - down) < _CENTRED / 2 + least / 4
+    if off_map > 0.4 or least > 0.2 or alike:
         raise Fault(
             f"{point} is far from the centre of this {size} map, as if for another resolution. "
             f"Scale them to the map, in the order fx, fy, cx, cy. {either}"

@@ -17,9 +17,10 @@ from spatialboard.packing.request import Source
 
 # Words in a path that say what a file is, and not whose it is.
 _WRAPPERS = {"exports", "npz", "mini_npz", "results", "predictions", "pred", "preds", "output"}
-_DEPTH_WORDS = {"depth", "depths", "depth_npy", "disparity", "disp"}
+_DEPTH_WORDS = {"depth", "depths", "depth_npy"}
+_INVERSE_WORDS = {"disparity", "disparities", "disp", "inverse_depth", "inv_depth"}
 _POINT_WORDS = {"points", "pts3d", "world_points"}
-_CAMERA_WORDS = {"intrinsics", "intrinsic", "camera", "cameras", "fov", "k"}
+_CAMERA_WORDS = {"intrinsics", "intrinsic", "camera", "cameras", "fov", "focal", "k"}
 _OTHER_WORDS = {"conf", "confidence", "color", "mask", "normal", "vis", "depth_vis", "depth_bw"}
 _LAST_WORD = re.compile(r"(.+)[_.-]([^_./-]+)")
 _COUNTER = re.compile(r"(?:(.*)/)?[^/\d]*(\d{1,9})")
@@ -32,6 +33,8 @@ class Job(NamedTuple):
     positions: Sequence[int]
     # The nearest file with a camera: the map's own, or else a folder's.
     sidecar: str | None = None
+    # If the sidecar is a whole scene's or group's: the map's place there, and how many it has.
+    among: tuple[int, int] | None = None
 
 
 class Folder:
@@ -43,6 +46,10 @@ class Folder:
         self.alone = not source.path.is_dir()
         self.root = f"{source.path.parent if self.alone else source.path}/".removeprefix("./")
         self.own_words = _WRAPPERS | (_POINT_WORDS if layout.channels == 3 else _DEPTH_WORDS)
+        if layout.quantity == "relative-inverse-depth":
+            self.own_words |= _INVERSE_WORDS
+        # A file that may hold a camera, to be named if none is read.
+        self.camera_like: str | None = None
         self.sidecars: dict[str, str] = {}
         self.counted = layout.preset.counted or bool(layout.options.numbered)
         self.numbered = self.stacked = 0
@@ -56,6 +63,12 @@ class Folder:
             for name in unit_names(self.items[unit[0]]):
                 named.setdefault(name, []).append(unit)
         return named
+
+    @cached_property
+    def _ranks(self) -> dict[int, int]:
+        """Each item's place in its scene or group."""
+        listed = units(self.items, self.names.ids.values())
+        return {position: rank for unit in listed for rank, position in enumerate(unit)}
 
     def enter(self) -> None:
         files = [self.source.path.name] if self.alone else files_in(self.source.path)
@@ -80,7 +93,10 @@ class Folder:
             stem, _, suffix = file.rpartition(".")
             readable = suffix.lower() in OPENERS
             if self.alone:
-                yield file, stem if self.names.fitting(stem) else self._bare(stem, self.own_words)
+                if self.names.fitting(stem):
+                    yield file, stem
+                elif not self._says(stem, _INVERSE_WORDS - self.own_words):
+                    yield file, self._bare(stem, self.own_words)
             elif readable and not fits and stem in ids:
                 yield file, stem
             elif not self._note_camera(file, stem, suffix.lower()) and readable:
@@ -96,14 +112,19 @@ class Folder:
         last = _LAST_WORD.fullmatch(name)
         return last[1] if last and last[2].lower() in words and name not in self.units else name
 
+    def _says(self, name: str, words: set[str]) -> bool:
+        return self._bare(name, words) != name
+
     def _is_wanted(self, name: str) -> bool:
-        others = (_OTHER_WORDS | _DEPTH_WORDS | _POINT_WORDS) - self.own_words
-        return self._bare(name, others) == self._bare(name, set())
+        others = _OTHER_WORDS | _DEPTH_WORDS | _INVERSE_WORDS | _POINT_WORDS
+        return not self._says(name, others - self.own_words)
 
     def _note_camera(self, file: str, stem: str, suffix: str) -> bool:
+        if suffix in (*TEXT_SUFFIXES, "yaml", "yml", "xml"):
+            self.camera_like = self.camera_like or self.root + file
         if suffix not in (*TEXT_SUFFIXES, "npy", "npz"):
             return False
-        said = stem not in self.names.ids and self._bare(stem, _CAMERA_WORDS) != stem
+        said = stem not in self.names.ids and self._says(stem, _CAMERA_WORDS)
         if said or suffix == "json":
             name = self._bare(self._bare(stem, _CAMERA_WORDS), self.own_words) if said else stem
             if said or name not in self.sidecars:
@@ -124,6 +145,13 @@ class Folder:
     def _why_none(self, files: list[str]) -> str:
         if any(file.lower().endswith((".jpg", ".jpeg")) for file in files[:1]):
             return f"has no maps. {files[0]} {PREVIEW}"
+        inverse = _INVERSE_WORDS - self.own_words
+        if named := next((f for f in files if self._says(f.rpartition(".")[0], inverse)), None):
+            return (
+                f"has no maps of {self.layout.quantity}: {named} is named as disparity, where "
+                "larger is nearer. Pass --quantity relative-inverse-depth, or, if the name "
+                "misleads, rename the maps or pick them with --pattern."
+            )
         wanted = f"like {self.layout.options.pattern}" if self.layout.options.pattern else None
         wanted = wanted or f"of {self.layout.quantity} ({', '.join(OPENERS)})"
         if self.layout.preset.files:
@@ -197,6 +225,10 @@ class Folder:
             while owner and owner not in self.sidecars:
                 owner = owner.rpartition("/")[0]
             job = job._replace(sidecar=self.sidecars.get(owner))
+            if job.sidecar and owner != name and len(positions) == 1:
+                rank, found = self._ranks[positions[0]], self.units.get(owner, ())
+                if len(found) == 1 and found[0][rank : rank + 1] == [positions[0]]:
+                    job = job._replace(among=(rank, len(found[0])))
         for frame, position in enumerate(positions):
             self.roll.put(position, job.path, (job, frame))
 

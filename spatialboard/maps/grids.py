@@ -7,7 +7,7 @@ from spatialboard.predictions import Grid
 Size = tuple[int, int]
 
 
-def _same_aspect(size: Size, image: Size, slack: float) -> bool:
+def same_aspect(size: Size, image: Size, slack: float) -> bool:
     """Whether the shorter side is within `slack` pixels of what a plain resize would give."""
     return abs(size[0] * image[1] - size[1] * image[0]) <= slack * max(image)
 
@@ -17,10 +17,10 @@ def place(size: Size, image: Size, fit: Fit | None, multiple: int = 1) -> Grid:
     width, height = size
     whole = Grid(width, height, 0, 0, width, height)
     slack = max(1, multiple / 2)
-    if _same_aspect(size, image, slack):
+    if same_aspect(size, image, slack):
         return whole
     sizes = f"is {width}×{height}, and the item's image is {image[0]}×{image[1]}"
-    if _same_aspect((height, width), image, slack):
+    if same_aspect((height, width), image, slack):
         raise Fault(f"{sizes}, so the map is transposed or rotated. Save it as (height, width).")
     if fit is None:
         raise Fault(
@@ -49,5 +49,5 @@ def describe(grid: Grid, image: Size) -> str:
     if grid.left or grid.top:
         how = "centre-cropped" if min(grid.left, grid.top) < 0 else "padded"
     else:
-        how = "resized" if _same_aspect(size, image, 1) else "stretched"
+        how = "resized" if same_aspect(size, image, 1) else "stretched"
     return f"{size[0]}×{size[1]}, {how} from {image[0]}×{image[1]}"

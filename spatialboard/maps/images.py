@@ -2,7 +2,10 @@
 
 import io
 import logging
+import lzma
+import math
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -23,6 +26,11 @@ from spatialboard.maps.rasters import (
 from spatialboard.maps.streams import FileStream
 
 _DEPTH_CHANNELS = ("z", "depth", "y", "v")
+# By TIFF's code for a compression, with the strip length that cannot unpack to much over 256 MiB.
+_UNPACKERS: dict[int, tuple[Any, int]] = {
+    **dict.fromkeys((8, 32946, 50013), (zlib.decompressobj, 2**18)),
+    34925: (lzma.LZMADecompressor, 2**15),
+}
 
 
 @contextmanager
@@ -71,12 +79,25 @@ class _Tiff:
             ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
             if like.nbytes > MOST_MAP_BYTES or max(ends) > self.stream.size:
                 raise damaged("a TIFF image")
+            self._check_expansion(page, like)
             try:
                 values = page.asarray(maxworkers=1)
             except (ValueError, KeyError, ImportError):
                 # Without imagecodecs, tifffile lacks LZW, which is what OpenCV writes.
                 values = with_pillow(self.path, number)
             return np.asarray(values, self.series.dtype).reshape(like.shape)
+
+    def _check_expansion(self, page: Any, like: Any) -> None:
+        """tifffile unpacks a strip whole, however little of it the image needs."""
+        if like.compression not in _UNPACKERS:
+            return
+        unpacker, harmless = _UNPACKERS[like.compression]
+        most = min(math.prod(like.chunks) * like.dtype.itemsize, MOST_MAP_BYTES)
+        for offset, count in zip(page.dataoffsets, page.databytecounts, strict=True):
+            if count > harmless:
+                strip = self.stream.read(offset, count)
+                if len(unpacker().decompress(strip, most + 1)) > most:
+                    raise Fault("unpacks to more than its size needs. Write it again.")
 
     def everything(self) -> NDArray[Any]:
         with decoding("a TIFF image"):

@@ -54,6 +54,8 @@ class Layout:
 
 def layout_for(request: Request) -> Layout:
     reading, kind, track = request.reading, request.task.spec.kind, request.track
+    if flags := reading.given("id_column", "answer_column"):
+        raise UserError(f"Maps have no columns. Leave out {' and '.join(flags)}.")
     if reading.preset is not None and reading.preset not in PRESETS:
         raise UserError(
             f"There is no preset {reading.preset!r}. {suggestion(reading.preset, PRESETS)}"

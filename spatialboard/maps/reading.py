@@ -11,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 
 from spatialboard.errors import SHOWN_IN_FULL, Problems, UserError
-from spatialboard.maps.cameras import cameras_in
 from spatialboard.maps.containers import open_container
 from spatialboard.maps.faults import Fault, blaming, cause
 from spatialboard.maps.folders import Folder, Job
@@ -19,8 +18,8 @@ from spatialboard.maps.layout import layout_for
 from spatialboard.maps.outputs import Beside, Outputs, poses_in
 from spatialboard.maps.plausibility import PREVIEWED_MAPS, Survey, sampled, verdict
 from spatialboard.maps.rasters import LONE
-from spatialboard.maps.reducing import Reducer
-from spatialboard.maps.sidecars import open_sidecar, shared_camera
+from spatialboard.maps.reducing import NO_CAMERA, Reducer
+from spatialboard.maps.sidecars import open_sidecar, shared_camera, sidecar_cameras
 from spatialboard.packing.names import Roll
 from spatialboard.packing.request import Request, Source, Understood
 from spatialboard.predictions import Frame, Maps, Patches
@@ -41,13 +40,17 @@ class _Files:
         self.items, self.layout = request.task.items, reducer.layout
         self.camera = shared_camera(self.layout.options)
         self.faults: dict[str, dict[str, None]] = {}
+        self.camera_like: str | None = None
         self._beside = lru_cache(maxsize=16)(self._read_sidecar)
         self._stack = lru_cache(maxsize=4)(lambda first: self.open(found[first][0]))
 
     def open(self, job: Job) -> Outputs:
         frames, beside = len(job.positions), _NOTHING
         if job.sidecar and self.layout.reads_camera:
-            beside = self._beside(job.sidecar, frames)
+            first, total = job.among or (0, frames)
+            cameras, _, poses, _ = self._beside(job.sidecar, total)
+            own = slice(first, first + frames)
+            beside = Beside(cameras and cameras[own], poses=None if poses is None else poses[own])
         if self.camera:
             beside = beside._replace(cameras=[self.camera] * frames, overrule=True)
         if name := self.layout.preset.mask_file:
@@ -62,7 +65,7 @@ class _Files:
             container = open_sidecar(path)
             world = self.layout.quantity == "world-points"
             poses = poses_in(container, self.layout, frames) if world else None
-            return Beside(cameras_in(container, frames), poses=poses)
+            return Beside(sidecar_cameras(container, frames), poses=poses)
 
     def note(self, job: Job, error: Fault | OSError | UserError) -> None:
         if isinstance(error, UserError):
@@ -77,6 +80,8 @@ class _Files:
         problems = []
         for why, places in self.faults.items():
             listed = sorted(places)
+            if why == NO_CAMERA and self.camera_like:
+                why += f" No camera for it was found in files such as {self.camera_like}."
             if why and len(listed) > SHOWN_IN_FULL:
                 listed = [f"{listed[0]} (and {len(listed) - 1:,} more files)"]
             problems += [f"{place}: {why}" if why else place for place in listed]
@@ -120,6 +125,7 @@ def read_maps(request: Request, sources: Sequence[Source]) -> Understood:
                 folder.enter()
         account = roll.close(where, request.reading.missing)
         files = _Files(request, roll.found, reducer)
+        files.camera_like = next(filter(None, (folder.camera_like for folder in folders)), None)
         if task.spec.kind != "dense":
             patches = _patches(files)
         for position in _to_survey(files, patches):

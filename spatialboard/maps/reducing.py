@@ -16,7 +16,7 @@ from spatialboard.maps.outputs import Output
 from spatialboard.maps.pinholes import recover_pose
 from spatialboard.predictions import Frame, Grid, Patches, on_map
 
-_NO_CAMERA = (
+NO_CAMERA = (
     "has no intrinsics, and this track scores the method's own. Save them with each map (an .npz "
     "with `depth` and `intrinsics` or `focallength_px`) or beside it (<id>_intrinsics.txt); pass "
     "--intrinsics, --focal or --fov for all maps; or enter a track that gives them."
@@ -77,7 +77,7 @@ class Reducer:
         grid = place((width, height), image, options.fit, layout.preset.multiple)
         own = in_image(camera, grid, image, options) if camera and layout.reads_camera else None
         if own is None and layout.demands_camera:
-            raise Fault(_NO_CAMERA)
+            raise Fault(NO_CAMERA)
         known = own or given
         if known is None and layout.converts_by_camera:
             raise Fault(_NO_CAMERA_TO_CONVERT)

@@ -1,6 +1,9 @@
 """A pair's matches among the arrays that matchers write, and the five that are kept."""
 
-from typing import Any
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +22,36 @@ MOST_MATCHES = 4_000_000
 
 _SIDES = (("keypoints0", "keypoints1"), ("mkpts0", "mkpts1"), ("mkpts0_f", "mkpts1_f"),
           ("points0", "points1"), ("kpts0", "kpts1"))  # fmt: skip
-_SCORES = ("score", "scores", "confidence", "mconf", "match_confidence", "certainty")
+# The first that a file or a table has is taken.
+SCORES = ("score", "scores", "confidence", "confidences", "conf", "mconf", "match_confidence",
+          "match_scores", "matching_score", "matching_scores", "mscores", "certainty",
+          "matching_scores0")  # fmt: skip
+_INDICES = ("matches0", "matches", "matches01")
+# A name that ends in an image's number holds the detector's scores, not the matcher's.
+_LIKE_SCORES = re.compile(r"(?!.*[01]$).*(score|conf|certain|prob|weight|simil|dist)|m.*scores?_?0")
+_LIKE_INDICES = re.compile(
+    r"(?!.*(score|conf|prob|batch)).*(match|ind(ex|ices|s)|idx|corres|pairs)"
+)
 
 
-def matches_in(container: Container) -> tuple[Floats, Floats | None]:
-    """(n, 4) matches as x0, y0, x1, y1, and their scores if there are any."""
+class Found(NamedTuple):
+    # (n, 4), as x0, y0, x1, y1.
+    matches: Floats
+    scores: Floats | None
+    ranked_by: str | None
 
+
+def refuse_unread_scores(names: Iterable[str]) -> None:
+    """For matches without scores, whose first five would be taken for their best."""
+    for name in names:
+        if _LIKE_SCORES.match(name.lower()):
+            raise Fault(
+                f"has {name[:40]!r}, which may rank the matches. Name it `scores`, with larger "
+                "for better, or leave it out."
+            )
+
+
+def matches_in(container: Container) -> Found:
     def table(key: str, *widths: int) -> Floats:
         values: NDArray[Any] = small_array(container, key, 5 * MOST_MATCHES).astype(np.float64)
         if not widths or not values.size:
@@ -33,22 +60,34 @@ def matches_in(container: Container) -> tuple[Floats, Floats | None]:
             raise Fault(f"has {key or 'an array'} of shape {values.shape}, not (n, {widths[0]}).")
         return values.reshape(-1, values.shape[-1])
 
-    key = first_key(container, _SCORES)
-    scores = None if key is None else table(key)
+    def unread(like: re.Pattern[str]) -> list[str]:
+        named = (name for name in container if like.match(name.lower()))
+        return [name for name in named if math.prod(container[name]().shape) > 1]
+
+    ranked_by = first_key(container, SCORES)
+    scores = None if ranked_by is None else table(ranked_by)
     if sides := next((keys for keys in _SIDES if set(keys) <= container.keys()), None):
         first, second = (table(side, 2) for side in sides)
-        if index := first_key(container, ("matches0", "matches")):
+        if index := first_key(container, _INDICES):
             one_a_point = index == "matches0" or container[index]().shape == (len(first),)
             if one_a_point and "matching_scores0" in container:
-                scores = table("matching_scores0")
+                ranked_by, scores = "matching_scores0", table("matching_scores0")
             pairs = table(index) if one_a_point else table(index, 2)
-            first, second, scores = _paired(first, second, pairs, scores)
+            by_point = one_a_point or ranked_by == "matching_scores0"
+            first, second, scores = _paired(first, second, pairs, scores, by_point)
+        elif names := unread(_LIKE_INDICES):
+            raise Fault(
+                f"has {names[0][:40]!r}, which may pair the keypoints. Name it `matches` if it is "
+                "(n, 2) indices or `matches0` if it is each keypoint's partner, or leave it out."
+            )
         columns = [first, second]
     elif set(COLUMNS) <= container.keys():
         columns = [table(name)[:, None] for name in COLUMNS]
     elif (key := first_key(container, (LONE, "matches", "arr_0"))) is not None:
         rows = table(key, 4, 5)
-        columns, scores = [rows[:, :4]], rows[:, 4] if rows.shape[1] == 5 else scores
+        columns = [rows[:, :4]]
+        if rows.shape[1] == 5:
+            ranked_by, scores = "the fifth column", rows[:, 4]
     else:
         raise Fault(
             f"holds {examples((repr(name[:40]) for name in container), 8) or 'nothing'}. Save "
@@ -59,11 +98,13 @@ def matches_in(container: Container) -> tuple[Floats, Floats | None]:
             "has points or scores of unequal lengths. If the keypoints are not matched row by "
             "row, save `matches0` with them."
         )
-    return np.hstack(columns), scores
+    if scores is None:
+        refuse_unread_scores(unread(_LIKE_SCORES))
+    return Found(np.hstack(columns), scores, ranked_by)
 
 
 def _paired(
-    first: Floats, second: Floats, pairs: Floats, scores: Floats | None
+    first: Floats, second: Floats, pairs: Floats, scores: Floats | None, by_point: bool
 ) -> tuple[Floats, Floats, Floats | None]:
     """`pairs` is (n, 2) indices, or each first keypoint's partner, with −1 for none."""
     if pairs.ndim == 1:
@@ -72,12 +113,12 @@ def _paired(
                 f"has {len(pairs)} matches0 for {len(first)} keypoints0. Save one for each."
             )
         matched = np.flatnonzero(pairs != -1)
-        if scores is not None and len(scores) == len(pairs):
-            scores = scores[matched]
         pairs = np.column_stack([matched, pairs[matched]])
     if not ((pairs >= 0) & (pairs < (len(first), len(second))) & (pairs % 1 == 0)).all():
         raise Fault("has matches that are not indices of its keypoints. Save them from one run.")
     at_first, at_second = pairs.astype(np.intp).T
+    if by_point and scores is not None and len(scores) == len(first):
+        scores = scores[at_first]
     return first[at_first], second[at_second], scores
 
 

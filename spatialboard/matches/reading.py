@@ -1,6 +1,6 @@
 """Matches from a table with a row a match, or from a folder with a file a pair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,14 @@ from spatialboard.board.items import Item
 from spatialboard.errors import Problems, UserError, examples
 from spatialboard.maps.containers import open_container
 from spatialboard.maps.faults import blaming
-from spatialboard.matches.arrays import COLUMNS, Floats, best, matches_in
+from spatialboard.matches.arrays import (
+    COLUMNS,
+    SCORES,
+    Found,
+    best,
+    matches_in,
+    refuse_unread_scores,
+)
 from spatialboard.packing.files import files_in
 from spatialboard.packing.names import Names, Roll
 from spatialboard.packing.request import Request, Source, Understood
@@ -19,15 +26,15 @@ from spatialboard.predictions import MATCHES_A_PAIR, Matches
 from spatialboard.sheets import Row, Sheet, read_sheet
 from spatialboard.text import plain_key
 
-Pair = Callable[[], tuple[Floats, Floats | None]]
+Pair = Callable[[], Found]
 
 _SUFFIXES = ("npz", "npy", "safetensors")
-_SCORES = ("score", "confidence")
 
 
 def read_matches(request: Request, sources: Sequence[Source]) -> Understood:
     task = request.task
     points = np.full((len(task.items), MATCHES_A_PAIR, 4), np.nan, np.float32)
+    ranked_by: set[str | None] = set()
     with Problems() as problems:
         roll: Roll[Pair] = Roll(task, problems)
         for split, path in sources:
@@ -40,16 +47,23 @@ def read_matches(request: Request, sources: Sequence[Source]) -> Understood:
         account = roll.close(where, request.reading.missing)
         for done, (position, pair) in enumerate(roll.found.items(), start=1):
             with problems.collect(), blaming(roll.places[position]), np.errstate(all="ignore"):
-                points[position] = best(*pair(), task.items[position])
+                matches, scores, name = pair()
+                ranked_by.add(name)
+                points[position] = best(matches, scores, task.items[position])
             request.progress(done, len(roll.found))
-    return Understood(Matches(points), account | account_of(task.items, points))
+    return Understood(Matches(points), account | account_of(task.items, points, ranked_by))
 
 
-def account_of(items: Sequence[Item], points: NDArray[np.float32]) -> dict[str, str]:
+def account_of(
+    items: Sequence[Item], points: NDArray[np.float32], ranked_by: Collection[str | None]
+) -> dict[str, str]:
     kept = np.isfinite(points).all(-1).sum(-1)
     asked = np.array([len(item.queries or ()) or MATCHES_A_PAIR for item in items])
     how = "at the query points" if any(i.queries for i in items) else "the best distinct ones"
     account = {"matches": f"{kept.sum():,} kept of the {asked.sum():,} asked for, {how}"}
+    if ranked_by:
+        names = (name or "no scores: the first five" for name in ranked_by)
+        account["ranked by"] = "; ".join(sorted(names))
     if short := [items[position].id for position in np.flatnonzero(kept < asked).tolist()]:
         account["too few"] = f"{len(short):,} pairs, whose other matches miss: {examples(short)}"
     return account
@@ -69,7 +83,7 @@ def _enter_files(roll: Roll[Pair], names: Names, path: Path) -> None:
         roll.enter(names, name, where, partial(_from_file, where))
 
 
-def _from_file(path: str) -> tuple[Floats, Floats | None]:
+def _from_file(path: str) -> Found:
     return matches_in(open_container(path))
 
 
@@ -80,8 +94,11 @@ def _enter_table(roll: Roll[Pair], names: Names, path: Path, id_column: str | No
             "matching_scores0 as <id>.npz."
         )
     ids = plain_key(id_column or "id")
-    sheet = read_sheet(path, (ids, *COLUMNS, *_SCORES))
+    sheet = read_sheet(path, (ids, *COLUMNS, *SCORES))
     sheet.require(ids, *COLUMNS)
+    if not set(SCORES) & set(sheet.columns):
+        with blaming(path):
+            refuse_unread_scores(sheet.columns)
     rows: dict[str, list[Row]] = {}
     for row in sheet.rows:
         if not row[ids]:
@@ -91,8 +108,8 @@ def _enter_table(roll: Roll[Pair], names: Names, path: Path, id_column: str | No
         roll.enter(names, name, sheet.where(listed[0]), partial(_from_rows, sheet, listed))
 
 
-def _from_rows(sheet: Sheet, rows: list[Row]) -> tuple[Floats, Floats | None]:
-    score = [column for column in _SCORES if column in sheet.columns][:1]
+def _from_rows(sheet: Sheet, rows: list[Row]) -> Found:
+    score = [column for column in SCORES if column in sheet.columns][:1]
     # A data frame writes NaN as an empty cell.
     values = np.array(
         [
@@ -100,4 +117,4 @@ def _from_rows(sheet: Sheet, rows: list[Row]) -> tuple[Floats, Floats | None]:
             for row in rows
         ]
     )
-    return values[:, :4], values[:, 4] if score else None
+    return Found(values[:, :4], *((values[:, 4], score[0]) if score else (None, None)))

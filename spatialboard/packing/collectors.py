@@ -41,8 +41,12 @@ class Collector:
         """One for each position. Raises a Fault."""
         raise NotImplementedError
 
-    def check_early(self, *, leaving: bool) -> None:
-        """Refuses a mistake of unit or frame before a whole run is spent on it."""
+    def check_early(self, *, leaving: bool) -> bool:
+        """Refuses a mistake of unit or frame before a whole run is spent on it.
+
+        False while it has seen too little to tell.
+        """
+        return True
 
     def understood(self, records: Records, present: Sequence[int]) -> Understood:
         raise NotImplementedError
@@ -67,19 +71,25 @@ class AnswerCollector(Collector):
 
 
 class MatchCollector(Collector):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.ranked_by: set[str | None] = set()
+
     def records(
         self, positions: Sequence[int], output: Any, extras: Mapping[str, Any]
     ) -> Iterator[bytes]:
         if len(positions) > 1:
             raise Fault("takes matches for each pair. Add them one item at a time.")
         fields = {**(fields_of(output) or {"matches": output}), **extras}
-        yield best(*matches_in(container_of(fields)), self.items[positions[0]]).tobytes()
+        matches, scores, name = matches_in(container_of(fields))
+        self.ranked_by.add(name)
+        yield best(matches, scores, self.items[positions[0]]).tobytes()
 
     def understood(self, records: Records, present: Sequence[int]) -> Understood:
         points = np.full((len(self.items), MATCHES_A_PAIR, 4), np.nan, np.float32)
         for position in present:
             points[position].flat = np.frombuffer(records(position), np.float32)
-        return Understood(Matches(points), reading.account_of(self.items, points))
+        return Understood(Matches(points), reading.account_of(self.items, points, self.ranked_by))
 
 
 class MapCollector(Collector):
@@ -96,6 +106,9 @@ class MapCollector(Collector):
         for name in extras.keys() - set(_WITH_A_MAP):
             raise Fault(f"cannot be added with {name}=. {suggestion(name, _WITH_A_MAP)}")
         fields = fields_of(output) or {self.layout.keys[0]: output}
+        if "predicted_depth" in fields and hasattr(fields.get("depth"), "getbands"):
+            # A Hugging Face pipeline puts a picture of the map beside it.
+            fields = {**fields, "depth": None}
         beside = Beside([self.camera] * len(positions), overrule=True) if self.camera else Beside()
         if extras.keys() & _CAMERA_KEYS:
             fields, beside = {k: v for k, v in fields.items() if k not in _CAMERA_KEYS}, Beside()
@@ -115,10 +128,11 @@ class MapCollector(Collector):
                 self.reducer.patch(one, 0, item, output)
                 yield b"".join(array.tobytes() for array in _arrays(one))
 
-    def check_early(self, *, leaving: bool) -> None:
+    def check_early(self, *, leaving: bool) -> bool:
         if not self.checked and (leaving or len(self.survey.values) == SAMPLED_MAPS):
             self.checked = True
             verdict("The first maps", self.survey, self.items)
+        return self.checked
 
     def understood(self, records: Records, present: Sequence[int]) -> Understood:
         predictions: Maps | Patches

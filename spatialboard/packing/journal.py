@@ -37,7 +37,7 @@ class Journal:
         self._file = os.fdopen(os.open(path, flags, 0o600), "r+b")
         header = json.dumps({"format": FORMAT, **about}, sort_keys=True).encode() + b"\n"
         same = self._file.readline(2**16) == header
-        self._start = self._replay() if resume else 0
+        end = self._replay() if resume else 0
         if self.spans and not same:
             self.close()
             raise UserError(
@@ -46,8 +46,8 @@ class Journal:
             )
         if not self.spans:
             self._file.seek(0)
-            self._start = self._file.write(header)
-        self._file.truncate(self._start)
+            end = self._file.write(header)
+        self._file.truncate(end)
         self._file.flush()
 
     def _replay(self) -> int:
@@ -72,11 +72,6 @@ class Journal:
         offset, length = self.spans.get(position, (0, 0))
         self._file.seek(offset)
         return self._file.read(length)
-
-    def take_back(self) -> None:
-        """Forgets all that was appended since it was opened."""
-        self._file.truncate(self._start)
-        self.spans = {at: span for at, span in self.spans.items() if span[0] <= self._start}
 
     def close(self, *, finished: bool = False) -> None:
         self._file.close()

@@ -32,6 +32,8 @@ def refuse_map_options(request: Request) -> None:
     takes = {"choice": "answers", "matching": "matches"}.get(request.task.spec.kind)
     if takes and (flags := request.reading.for_maps):
         raise UserError(f"{request.task.id} takes {takes}, not maps. Leave out {', '.join(flags)}.")
+    if takes == "matches" and request.reading.answer_column:
+        raise UserError(f"{request.task.id} takes matches, not answers. Leave out --answer-column.")
 
 
 def _holds_maps(source: Source) -> bool:

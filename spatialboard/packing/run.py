@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from spatialboard.packing.options import Reading
 from spatialboard.packing.reading import refuse_map_options
 from spatialboard.packing.request import Request
 from spatialboard.packing.submitting import Destination, destination, local_folder, seal_submission
-from spatialboard.packing.tensors import fields_of
+from spatialboard.packing.tensors import array_of, fields_of, one_each
 from spatialboard.text import printable
 
 Target = Input | Group | str | Sequence[Input | str]
@@ -43,6 +43,8 @@ class Run:
         self._task, self._names = request.task, Names(request.task)
         self._collector = _collector(request)
         self._added: set[int] = set()
+        # Kept from the journal until they are checked, lest a corrected script resume on them.
+        self._unchecked: dict[int, bytes] = {}
         self._open = True
         # The sealed bundle's path, once the run has finished.
         self.bundle: Path | None = None
@@ -76,7 +78,8 @@ class Run:
             self._journal.close(finished=finished)
 
     def _left(self, item: Input) -> bool:
-        return self._names.ids[item.id] not in self._journal.spans
+        position = self._names.ids[item.id]
+        return position not in self._journal.spans and position not in self._added
 
     def groups(self, split: str | None = None) -> list[Group]:
         """The video groups, or else the scenes, that are still to do."""
@@ -108,8 +111,7 @@ class Run:
         where = f"Item {first!r}" if single else f"The {len(positions)} items from {first!r} on"
         with blaming(where), np.errstate(all="ignore"):
             records = list(self._records(positions, output, extras, single))
-        for position, record in zip(positions, records, strict=True):
-            self._journal.append(position, record)
+        self._unchecked.update(zip(positions, records, strict=True))
         self._added.update(positions)
         self._check_early(leaving=False)
 
@@ -128,24 +130,28 @@ class Run:
         listed = not single and isinstance(output, list | tuple) and not fields_of(output)
         if output is None:
             yield from [b""] * len(positions)
-        elif not listed or (extras and len(output) == len(positions)):
+        elif not listed:
             yield from self._collector.records(positions, output, extras)
         elif len(output) != len(positions):
             raise UserError(
                 f"{len(output)} outputs came for {len(positions)} items. Give one each."
             )
         else:
-            for position, each in zip(positions, output, strict=True):
-                yield from self._records([position], each, {}, True)
+            split = {name: one_each(name, value, len(output)) for name, value in extras.items()}
+            for at, (position, each) in enumerate(zip(positions, output, strict=True)):
+                own = {name: values[at] for name, values in split.items() if values[at] is not None}
+                yield from self._records([position], each, own, True)
 
     def _check_early(self, *, leaving: bool) -> None:
         try:
-            self._collector.check_early(leaving=leaving)
+            checked = self._collector.check_early(leaving=leaving)
         except UserError:
-            # Or a corrected script would resume on top of the mistaken maps.
-            self._journal.take_back()
             self._close()
             raise
+        if checked:
+            for position, record in self._unchecked.items():
+                self._journal.append(position, record)
+            self._unchecked.clear()
 
     def finish(self) -> Path:
         """Seals the bundle. A `with` block calls this itself."""
@@ -185,6 +191,28 @@ def _say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def _reading(options: dict[str, Any]) -> Reading:
+    """The options as the command line would give them, whatever types the script holds them in."""
+    types = {option.name: get_args(option.type) for option in fields(Reading)}
+    plain: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in types:
+            raise UserError(f"submit() has no option {name!r}. {suggestion(name, list(types))}")
+        if value is None:
+            continue
+        if float in types[name]:
+            try:
+                plain[name] = float(value.item() if hasattr(value, "item") else value)
+            except (TypeError, ValueError, RuntimeError, OverflowError):
+                raise UserError(f"submit(): {name}= should be one number.") from None
+        elif name == "intrinsics" and not isinstance(value, str | Path):
+            with blaming("submit()"):
+                plain[name] = str(array_of(name, value).astype(float).tolist())
+        else:
+            plain[name] = bool(value) if bool in types[name] else str(value)
+    return Reading(**plain)
+
+
 def submit(
     task: str,
     track: str | None = None,
@@ -199,15 +227,10 @@ def submit(
     **options: Any,
 ) -> Run:
     """Starts a run, or resumes one. `options` are those of `pack`, such as quantity="depth"."""
-    known = [option.name for option in fields(Reading)]
-    for unknown in options.keys() - known:
-        raise UserError(f"submit() has no option {unknown!r}. {suggestion(unknown, known)}")
-    if (camera := options.get("intrinsics")) is not None:
-        is_file = isinstance(camera, str | Path)
-        options["intrinsics"] = str(camera if is_file else np.asarray(camera, float).tolist())
+    reading = _reading(options)
     opened = open_board(board)
     chosen = opened.task(task)
     chosen.require_open()
-    request = Request(chosen, chosen.track(track), Reading(**options))
+    request = Request(chosen, chosen.track(track), reading)
     to = destination(opened, chosen, request.track_name, method, owner, name)
     return Run(request, to, inputs, preview, resume)

@@ -1,7 +1,10 @@
 """Each silent mistake of the field gives the right value, or a refusal that names it."""
 
+import zlib
+
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, PngImagePlugin
 from scipy.spatial.transform import Rotation
 
@@ -196,3 +199,81 @@ def test_points_with_y_up_or_an_inverted_pose(scene):
 def test_a_point_map_gives_its_z_to_its_camera(scene):
     scene.write({"s/a.npz": {"points": scene.cloud * (1.3, 1.3, 1), "intrinsics": scene.K}})
     assert scene.error("--quantity points") < 1e-6
+
+
+@pytest.mark.parametrize("ratio", [0.7, 0.81, 0.875, 1.15, 1.31])
+def test_intrinsics_of_a_nearby_resolution(tmp_path, ratio):
+    camera = (80, 80, 47.2, 31.7)
+    scene = Scene(tmp_path, plane(camera, 96, 64), camera, [[22, 16], [70, 46]])
+    scene.write({"s/a.npz": {"depth": scene.depth, "K": resampled(camera, ratio, ratio)}})
+    assert "another resolution" in scene.refusal(DEPTH)
+    scene.pack(f"{DEPTH} --intrinsics-in map")
+
+
+@pytest.mark.parametrize("centre", [(0.397, 0.509), (0.307, 0.493), (0.491, 0.461), (0.51, 0.546)])
+def test_off_centre_cameras_pass(scene, centre):
+    camera = (80, 80, 96 * centre[0] - 0.5, 64 * centre[1] - 0.5)
+    scene.write({"s/a.npz": {"depth": scene.depth, "K": camera}})
+    np.testing.assert_allclose(patches_of(scene).intrinsics[0], camera, rtol=1e-6)
+
+
+def test_a_sidecar_that_states_its_size(scene):
+    double = resampled(CAMERA, 2, 2)
+    size = {"width": 192, "height": 128}
+    for fields, expected in [
+        ({"intrinsic_matrix": matrix(*double).T.ravel().tolist()}, CAMERA),
+        ({"intrinsics": dict(zip(("fx", "fy", "cx", "cy"), double, strict=True))}, CAMERA),
+        ({"fx": 160, "fy": 168}, (80, 84, 47.5, 31.5)),
+    ]:
+        scene.write({"s/a.npy": plane(HALF, 48, 32), "s/a.json": size | fields})
+        np.testing.assert_allclose(patches_of(scene).intrinsics[0], expected, rtol=1e-6)
+    scene.write({"s/a.json": {"width": 99, "height": 99, "fx": 80}})
+    assert "camera for 99×99" in scene.refusal(DEPTH)
+
+
+def test_the_order_of_four_numbers(scene):
+    scene.write({"s/a.npy": scene.depth})
+    (scene.out / "intrinsics.csv").write_text("80,51,84,29.5\n")
+    assert "the order fx, cx, fy, cy" in scene.refusal(DEPTH)
+    (scene.out / "intrinsics.csv").write_text("fx,cx,fy,cy\n80,51,84,29.5\n")
+    assert patches_of(scene).intrinsics[0].tolist() == [80, 84, 51, 29.5]
+
+
+def test_a_field_of_view_of_a_cropped_map(scene):
+    scene.write({"s/a.npy": scene.depth[:, 16:80]})
+    assert "across what" in scene.refusal(f"{DEPTH} --fit crop --fov 90")
+    for pixels, focal in (("image", 48), ("map", 32)):
+        found = patches_of(scene, fit="crop", fov=90, intrinsics_in=pixels)
+        assert found.intrinsics[0, 0] == pytest.approx(focal)
+
+
+@pytest.mark.parametrize("name", ["s/a_disp.npy", "disparity/s/a.npy"])
+def test_files_named_as_disparity_are_not_depth(scene, name):
+    task = scene.add_dense(alignment="scale")
+    scene.write({name: 1 / scene.depth})
+    for quantity in ("depth", "relative-depth"):
+        assert "named as disparity" in scene.refusal(f"--quantity {quantity}", task=task)
+
+
+def test_a_scenes_cameras_go_with_its_single_maps(tmp_path):
+    scene = small_scene(tmp_path, frames=3)
+    scene.write({f"{name}.npy": scene.depth for name in scene.ids})
+    (scene.out / "calibration.yaml").write_text("f: 80")
+    assert "calibration.yaml" in scene.refusal(DEPTH)
+    scene.write({"s/intrinsics.npy": [matrix(f, f, 47.5, 31.5) for f in (70, 80, 90)]})
+    scene.write({"s/c_focal.txt": [99]})
+    assert patches_of(scene).intrinsics[:, 0].tolist() == [70, 80, 99]
+
+
+def test_maps_have_no_columns(scene):
+    scene.write({"s/a.npy": scene.depth})
+    assert "Leave out --answer-column" in scene.refusal(f"{DEPTH} --answer-column x", "given")
+
+
+def test_a_tiff_strip_that_unpacks_past_its_image(scene):
+    (scene.out / "s").mkdir()
+    strip = zlib.compress(np.random.default_rng(0).bytes(2**19) + bytes(2**22))
+    tifffile.imwrite(
+        scene.out / "s/a.tif", iter([strip]), shape=(64, 96), dtype="f4", compression="zlib"
+    )
+    assert "unpacks to more" in scene.refusal(DEPTH, "given")

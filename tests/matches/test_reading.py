@@ -123,3 +123,49 @@ def test_true_matches_score_fully_from_a_table_and_from_tensors(tmp_path):
         packing.add("p", {name: torch.tensor(v) for name, v in LIGHTGLUE.items()} | {"stop": 9})
     run("score", board=board)
     assert table(board, "wall/pairs")["test", "", "m", "checkable"]["value"] == 100
+
+
+SIDES = {"keypoints0": FIRST, "keypoints1": SECOND}
+PAIRS = np.column_stack([np.arange(8), np.arange(8)[::-1]])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *(
+            ("p.npz", SIDES | {key: SCORES})
+            for key in ("conf", "matching_scores", "matching_scores0")
+        ),
+        *(("m.csv", TABLE.replace("score", key)) for key in ("scores", "certainty")),
+        ("p.npz", SIDES | {"keypoints1": SECOND[::-1], "matches01": PAIRS, "scores": SCORES}),
+        (
+            "p.npz",
+            SIDES
+            | {"keypoints1": SECOND[::-1], "matches": PAIRS[::-1], "matching_scores0": SCORES},
+        ),
+    ],
+)
+def test_scores_and_indices_under_other_names(tmp_path, name, content):
+    np.testing.assert_array_equal(read(tmp_path, name, content), BEST)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("p.npz", SIDES | {"match_prob": SCORES}, "may rank"),
+        ("m.csv", TABLE.replace("score", "weight"), "may rank"),
+        ("p.npz", SIDES | {"indices": PAIRS, "scores": SCORES}, "may pair"),
+    ],
+)
+def test_unread_scores_and_indices_are_refused(tmp_path, name, content, said):
+    with pytest.raises(UserError, match=said):
+        read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("key", "said"), [("conf", "conf"), ("scores0", "no scores: the first five")]
+)
+def test_the_account_names_the_scores(tmp_path, key, said):
+    path = write(tmp_path / "p.npz", SIDES | {key: SCORES, "num_matches": 8})
+    request = Request(make_task(tmp_path), "default", Reading())
+    assert read_predictions(request, [Source(None, path)]).account["ranked by"] == said

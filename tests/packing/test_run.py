@@ -8,6 +8,7 @@ from dataclasses import make_dataclass
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import spatialboard
 from spatialboard import UserError
@@ -200,3 +201,56 @@ assert evaluator.MINE
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert (opened(scene).z == 1).all() and (tmp_path / "p.png").is_file()
+
+
+@pytest.mark.parametrize(("unit", "count", "left"), [(1000, 5, 26), (1, 14, 12)])
+def test_only_checked_maps_outlive_a_hard_kill(tmp_path, unit, count, left):
+    scene = small_scene(tmp_path, frames=26)
+    script = f"""
+import os, numpy, spatialboard
+run = spatialboard.submit({TASK!r}, "given", method="m", owner="ada", board="board",
+                          quantity="depth")
+for item in run.items()[:{count}]:
+    run.add(item, numpy.full((64, 96), 2.0 * {unit}))
+os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
+    with submit(scene, track="given") as run:
+        assert len(run.items()) == left
+        run.add(run.items(), [scene.depth] * left)
+
+
+def test_options_in_the_types_that_scripts_hold(scene):
+    tracked = torch.tensor(matrix(80, 80, 47.5, 31.5), requires_grad=True)
+    for options in (
+        {"focal": np.float32(80), "scale": np.int64(1000)},
+        {"focal": torch.tensor(80.0), "scale": "1000"},
+        {"intrinsics": tracked, "scale": 1000},
+    ):
+        with submit(scene, **options) as run:
+            run.add(run.items(), [scene.depth * 1000] * 3)
+        patches = opened(scene)
+        assert patches.intrinsics[0, 0] == 80
+        assert patches.z[0, 0, 1, 1] == pytest.approx(scene.depth[16, 22])
+    with pytest.raises(UserError, match="one number"):
+        submit(scene, focal=torch.ones(2))
+
+
+def test_a_list_of_outputs_with_cameras(scene):
+    cameras = [matrix(f, f, 47.5, 31.5) for f in (70, 80, 90)]
+    picture = {"predicted_depth": torch.tensor(scene.depth), "depth": Image.new("L", (96, 64))}
+    for extras, focals in [
+        ({"intrinsics": torch.tensor(np.stack(cameras))[None]}, [70, 90]),
+        ({"intrinsics": [cameras[0], None, cameras[2]]}, [70, 90]),
+        ({"intrinsics": cameras[1]}, [80, 80]),
+        ({"intrinsics": cameras[1].tolist()}, [80, 80]),
+        ({"focal": [70, 80, 90]}, [70, 90]),
+        ({"fov": 90}, [48, 48]),
+    ]:
+        with submit(scene, intrinsics_in="image") as run:
+            run.add(run.items(), [picture, None, scene.depth[::2, ::2]], **extras)
+        patches = opened(scene)
+        np.testing.assert_allclose(patches.intrinsics[::2, 0], focals)
+        assert np.isfinite(patches.z[:, 0, 1, 1]).tolist() == [True, False, True]
+    with pytest.raises(UserError, match="2 entries in focal="), submit(scene) as run:
+        run.add(run.items(), [scene.depth] * 3, focal=[70, 80])
