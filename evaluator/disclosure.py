@@ -6,7 +6,8 @@ and so must whatever can be had by subtracting one from another.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from dataclasses import replace
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from evaluator.statistics.estimates import Column
 from evaluator.statistics.groups import FEWEST_UNITS, Group
 from evaluator.statistics.track import Assessment
+from spatialboard.board.tasks import Task
 from spatialboard.metrics.catalogue import KINDS
 from spatialboard.results.schema import ANALYSES, Cell, Finding, Results
 
@@ -22,6 +24,9 @@ from spatialboard.results.schema import ANALYSES, Cell, Finding, Results
 def publish(assessment: Assessment) -> Results:
     hidden = assessment.task.hidden
     withheld = list(_withheld(assessment.groups)) if hidden else []
+    if hidden and (splits := _nearly_a_siblings(assessment.task)):
+        columns = [c for c in assessment.columns if not _of_a_reference(c, splits)]
+        assessment = replace(assessment, columns=columns)
     results = _results(assessment, withheld, FEWEST_UNITS if hidden else 0, rounded=True)
     # Where even a level's name could be one scene's value, only the slice is named.
     named = (
@@ -36,6 +41,11 @@ def for_the_truths_holder(assessment: Assessment) -> Results:
     return _results(assessment, [], 0, rounded=False)
 
 
+def _of_a_reference(column: Column, splits: set[str]) -> bool:
+    from_one = column.source == "reference" or column.analysis == "reference_gap"
+    return from_one and not splits.isdisjoint((column.group.split, column.against))
+
+
 def _slice_name(group: Group) -> str:
     return group.slice.partition("=")[0]
 
@@ -48,30 +58,64 @@ def _withheld(groups: list[Group]) -> Iterator[Group]:
 
 
 def _shown_levels(whole: Group, levels: list[Group]) -> list[Group]:
-    def counts(group: Group) -> NDArray[np.intp]:
-        return np.bincount(group.positions, minlength=len(whole.unit_of))
+    """The split, and of each slice in turn the levels that expose nothing. Small ones go first."""
+
+    def counts(*groups: Group) -> NDArray[np.intp]:
+        positions = np.concatenate([np.empty(0, np.intp), *(group.positions for group in groups)])
+        return np.bincount(positions, minlength=len(whole.unit_of))
 
     def exposes(difference: NDArray[Any]) -> bool:
         return 0 < whole.units_in(np.flatnonzero(difference)) < FEWEST_UNITS
 
-    def differ_by_little(first: Group, second: Group) -> bool:
-        gap = abs(len(first.scenes.starts) - len(second.scenes.starts))
-        return gap < FEWEST_UNITS and exposes(counts(first) - counts(second))
+    def revealing(outer: Group, of_a_slice: list[Group]) -> list[Group]:
+        """The levels inside `outer`, if taking one or all of them from it leaves little."""
+        members = counts(outer)
+        inside = [level for level in of_a_slice if (members[level.items] > 0).mean() > 0.5]
+        sums = [inside, *([level] for level in inside if 2 * len(level.items) > len(outer.items))]
+        return next(([*p, outer] for p in sums if p and exposes(members - counts(*p))), [])
 
-    shown = [whole]
+    shown = [[whole]]
     for _, of_slice in groupby(levels, key=_slice_name):
         everything = list(of_slice)
-        kept: list[Group] = []
-        for level in sorted(everything, key=lambda level: -len(level.scenes.starts)):
-            large = len(level.scenes.starts) >= FEWEST_UNITS
-            if large and not any(differ_by_little(level, other) for other in shown + kept):
-                kept.append(level)
+        large = (level for level in everything if len(level.scenes.starts) >= FEWEST_UNITS)
+        kept = sorted(large, key=lambda level: -len(level.scenes.starts))
         # The split less the levels shown is the rest. In a list slice, items count once an entry.
-        entries = np.maximum(sum(map(counts, everything)), counts(whole))
-        while kept and exposes(entries - sum(map(counts, kept))):
-            kept.pop()
-        shown += kept
-    return shown
+        entries = np.maximum(counts(*everything), counts(whole))
+        while kept:
+            suspects = chain(
+                (revealing(outer, kept) for earlier in shown for outer in earlier),
+                (revealing(outer, earlier) for earlier in shown for outer in kept),
+                (revealing(outer, [g for g in kept if g is not outer]) for outer in kept),
+                [kept] if exposes(entries - counts(*kept)) else [],
+            )
+            if not (found := next(filter(None, suspects), None)):
+                break
+            kept.remove(next(level for level in reversed(kept) if level in found))
+        shown.append(kept)
+    return [group for of_slice in shown for group in of_slice]
+
+
+def _nearly_a_siblings(task: Task) -> set[str]:
+    """The splits whose scenes are those of a split of another distance task, but for a few.
+
+    Anyone can work out a reference's predictions, so its two scores would give those few away.
+    """
+
+    def scenes(of: Task) -> dict[str, set[str | None]]:
+        found = defaultdict(set)
+        for item in of.items if of.spec.kind == "distance" else ():
+            found[item.split].add(item.scene)
+        return found
+
+    own = scenes(task)
+    siblings = [other for other in task.benchmark.tasks.values() if own and other is not task]
+    return {
+        split
+        for sibling in siblings
+        for theirs in scenes(sibling).values()
+        for split, ours in own.items()
+        if len(theirs) >= FEWEST_UNITS and 0 < len(ours ^ theirs) < FEWEST_UNITS
+    }
 
 
 def _results(assessment: Assessment, withheld: list[Group], fewest: int, rounded: bool) -> Results:

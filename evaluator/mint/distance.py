@@ -79,6 +79,10 @@ def _draft(scene: Scene, frame: Frame, pixels: Array, wanted: Distance, random: 
 
 
 def assemble(takes: list[Take], settings: Settings, random: Generator) -> list[DraftTask]:
+    short, scenes = sum(not take.groups for take in takes), len(takes)
+    # Scores on two sets of scenes that differ by a few would give those few away.
+    if from_both := 2 * short < scenes:
+        takes = [take for take in takes if take.groups]
     wanted, frames = settings.distance, [draft for take in takes for draft in take.frames]
     sensed = [draft for draft in frames if "sensor" in draft.truth]
     completion = len(sensed) == len(frames)
@@ -115,10 +119,9 @@ def assemble(takes: list[Take], settings: Settings, random: Generator) -> list[D
         f"{len(frames) - len(sensed):,} frames have no raw_depth, so there is no completion "
         "track, and their scenes count as normal. Name a sensor's own maps raw_depth."
     )
-    short = sum(not take.groups for take in takes)
     too_short = (
-        f"{short:,} of {len(takes):,} scenes have under {wanted.group_size} marked frames, and "
-        "are left out (distance: group_size)."
+        f"{short:,} of {scenes:,} scenes have under {wanted.group_size} marked frames, and "
+        f"are left out{' of both distance tasks' if from_both else ''} (distance: group_size)."
     )
     image = [placed(draft) for draft in frames]
     return [

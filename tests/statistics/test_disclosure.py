@@ -119,3 +119,24 @@ def test_every_stored_number_is_rounded_to_its_metric(tmp_path):
     for entry in results["cells"] + [f for found in results["analyses"].values() for f in found]:
         decimals = KINDS["distance"].by_name[entry[4]].decimals
         assert all(number == round(number, decimals) for number in entry[5:8] if number is not None)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_coarse_level_less_its_fine_ones_would_reveal_the_rest(tmp_path, order):
+    rooms = ["kitchen"] * 14 + ["office"] * 13 + ["bath"] + ["street"] * 20 + ["park"] * 9
+    attributes = {"place": ["indoor"] * 28 + ["outdoor"] * 29, "room": rooms}
+    found = shown(published(tmp_path, dict([*attributes.items()][::order]))[0])
+    assert not {"place=indoor", "room=kitchen", "room=office"} <= found
+    assert not {"place=outdoor", "room=street"} <= found
+    assert len(found) >= 3
+
+
+@pytest.mark.parametrize(("scenes", "references"), [(12, {"constant"}), (11, set())])
+def test_two_tasks_that_differ_by_one_scene_show_no_reference(tmp_path, scenes, references):
+    new_board(tmp_path)
+    for name, items in (("b/image", unit_items(12, 2)), ("b/video", unit_items(scenes, 4))):
+        add_task(tmp_path, name, items, unit_truth(items, [0.7] * len(items)), kind="distance")
+    run("score", board=tmp_path)
+    for path in tmp_path.glob("results/b/*/default.json"):
+        assert {cell[2] for cell in json.loads(path.read_text())["cells"]} == references
+    assert path.exists()
