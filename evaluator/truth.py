@@ -13,7 +13,7 @@ from spatialboard.board.folder import PRIVATE_VARIABLE, Board
 from spatialboard.board.items import Intrinsics, Item, Line, read_lines
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
-from spatialboard.predictions import MATCHES_A_PAIR
+from spatialboard.predictions import LONGEST, MATCHES_A_PAIR, SHORTEST
 
 TRUTH_FILE = "truth.jsonl"
 NEEDED: dict[KindName, tuple[str, ...]] = {
@@ -68,7 +68,7 @@ def read_truth(board: Board, task: Task) -> Truth:
     path = folder / TRUTH_FILE
     if not path.is_file():
         hint = f", or point ${PRIVATE_VARIABLE} at the folder that has it" if task.hidden else ""
-        raise UserError(f"{path}: the truth of {task.id} is not here. Import it{hint}.")
+        raise UserError(f"{path}: the truth of {task.id} is not here. Put it there{hint}.")
     items = {item.id: item for item in task.items}
     lines = {}
     with Problems() as problems:
@@ -86,7 +86,21 @@ def read_truth(board: Board, task: Task) -> Truth:
     truth = Truth(task, folder, tuple(lines[name] for name in items))
     if absent := [str(file) for file in truth.map_files() if not file.is_file()]:
         raise UserError(f"{path}: names maps that are missing: {examples(absent)}.")
+    _check_unit(truth)
     return truth
+
+
+def _check_unit(truth: Truth) -> None:
+    """One map stands for all: a missing scale is a mistake of the whole file."""
+    first = next(truth.map_files(), None)
+    if first and "scale" not in truth.lines[0].model_fields_set:
+        from spatialboard.maps.measured import holds_integers
+
+        if holds_integers(first):
+            raise UserError(
+                f"{first}: holds integers, so its unit is unknown. Give each line of {TRUTH_FILE} "
+                'a scale in units a metre, such as "scale": 1000 for millimetres.'
+            )
 
 
 def truth_fault(line: TruthLine, item: Item, kind: KindName) -> str | None:
@@ -98,6 +112,8 @@ def truth_fault(line: TruthLine, item: Item, kind: KindName) -> str | None:
                 return f"has an `{field}` that is not one of the item's options."
     elif line.intrinsics and (len(line.intrinsics) == 2) != (kind == "matching"):
         return "should have [fx, fy, cx, cy] as `intrinsics`, and in a matching task one a view."
+    if kind == "distance" and not SHORTEST < (line.distance or 0) < LONGEST:
+        return "has a `distance` that is not between 1 mm and 1 km. Give it in metres."
     if kind == "matching":
         pose = np.array(line.pose)
         rigid = np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=1e-2)

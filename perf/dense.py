@@ -37,7 +37,7 @@ def measure(folder, rng, large):
     timing.heading("Dense metrics on 1280×720 frames", "Work", *columns)
     for case, (alignment, maps) in CASES.items():
         found = {}
-        for size in sizes if not case else (10, 200):
+        for size in sizes if not case else (sizes[0], sizes[-1]):
             timings = _one_size(folder, sources["true"], sources[maps], size, alignment, not case)
             for name, timed in timings.items():
                 found.setdefault(name, {})[size] = timed
@@ -63,8 +63,10 @@ def _one_size(folder, truths, predictions, size, alignment, with_bundle):
     maps = inputs.link_frames(predictions, folder / "maps", ids)
     reading = (maps, "--task", TASK, "--quantity", "depth", "--board", root)
     found = {
-        "Plain loop": timing.script("plain_dense", maps, true, alignment, repeats=2),
-        "`evaluate`": timing.command("evaluate", *reading, "--format", "csv", repeats=3),
+        "Plain loop": timing.script("plain_dense", maps, true, alignment, repeats=1 + with_bundle),
+        "`evaluate`": timing.command(
+            "evaluate", *reading, "--format", "csv", repeats=2 + with_bundle
+        ),
     }
     ours = cells(found["`evaluate`"].output)
     for metric, plain in json.loads(found["Plain loop"].output).items():

@@ -16,6 +16,9 @@ Form = Literal["answers", "patches", "maps", "matches"]
 # What values mean after reading: rays and points have become z in metres.
 Depth = Literal["depth", "relative-depth", "relative-inverse-depth"]
 
+# The range of a distance between two marked points, in metres.
+SHORTEST, LONGEST = 0.001, 1000.0
+
 MATCHES_A_PAIR = 5
 # Matches whose first points lie this close, in pixels, are one match repeated.
 DISTINCT_PIXELS = 10.0

@@ -11,10 +11,9 @@ from evaluator.kinds.scorer import Scorer, terms_of
 from evaluator.terms import COVERED, Terms, variant
 from evaluator.truth import Truth
 from spatialboard.board.benchmarks import Sampling
+from spatialboard.bundles.refusals import Refusal
 from spatialboard.metrics.distance import METRICS, Distances
-from spatialboard.predictions import Patches, Predictions
-
-SHORTEST, LONGEST = 0.001, 1000.0
+from spatialboard.predictions import LONGEST, SHORTEST, Patches, Predictions
 
 
 class DistanceScorer(Scorer):
@@ -43,6 +42,9 @@ class DistanceScorer(Scorer):
             rays = rays.where(has_camera[:, None, None], own_rays)
             if not np.isnan(predictions.intrinsics).all():
                 fov_error = geometry.fov_error(own, self.intrinsics, self.sizes[:, 0])
+            elif np.isnan(predictions.xy).all() and depth.isfinite().any():
+                # It was packed while the track gave intrinsics, so the method has not failed.
+                raise Refusal("wrong-form")
         variants |= {("sampling", m): self.terms(_apart(rays, z)) for m, z in depths.items()}
         terms = self.terms(_apart(rays, depth), fov_error)
         for (analysis, against), others in variants.items():

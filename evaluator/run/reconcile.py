@@ -20,7 +20,7 @@ from spatialboard.results.ledger import Allowance, Try
 from spatialboard.results.schema import BundleState, Results
 
 # Reasons that are found by opening a file, and hold for as long as it and the code are the same.
-_FOUND_INSIDE = {"does-not-open", "bad-content", "too-large"}
+_FOUND_INSIDE = {"does-not-open", "bad-content", "too-large", "wrong-form"}
 
 
 @dataclass(frozen=True)

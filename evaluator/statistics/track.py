@@ -102,7 +102,7 @@ def _reported_contenders(task: Task, track: str) -> dict[str, list[Contender]]:
     values: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for figure in reported.on(task, track):
         if (figure.split, figure.method) in comparable and not figure.analysis:
-            values[figure.split, figure.method][figure.metric] = figure.value
+            values[figure.split, figure.method][figure.metric] = figure.ranked_as
     fields = defaultdict(list)
     for (split, method), cited in values.items():
         if not reported.methods[method].is_reference:

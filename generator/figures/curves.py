@@ -70,7 +70,7 @@ def _hardest(panel: Panel, rows: Sequence[Row], levels: Sequence[Table]) -> str:
     low, high = (
         wording.with_unit(Score(metric.sign * means[at]), metric) for at in (hardest, easiest)
     )
-    return f"The mean of those shown runs from {low} on “{hardest}” to {high} on “{easiest}”."
+    return f"The mean of the methods shown runs from {low} on “{hardest}” to {high} on “{easiest}”."
 
 
 def _slice_curves(

@@ -66,6 +66,18 @@ class Board:
         atomic.write(self.private / ".gitignore", "*\n")
         return self.private
 
+    def keep_out_of_git(self, source: Path) -> str:
+        """Has git ignore a source of hidden truth that lies in the board. Says so if it did."""
+        root, path = self.root.resolve(), source.resolve()
+        if root not in path.parents or path.is_relative_to(self.private.resolve()):
+            return ""
+        ignored = root / ".gitignore"
+        listed = ignored.read_bytes() if ignored.exists() else b""
+        pattern = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path.relative_to(root).as_posix())
+        if os.fsencode(pattern) not in listed.splitlines():
+            atomic.write(ignored, b"\n".join([*listed.splitlines(), os.fsencode(pattern), b""]))
+        return f"{source} holds the truth, so .gitignore now lists it. Never commit it."
+
 
 def open_board(folder: str | os.PathLike[str] = ".", private: Path | None = None) -> Board:
     root = Path(folder)

@@ -157,10 +157,16 @@ def items_fingerprint(items: Sequence[Item]) -> str:
     Bundles store it, so its recipe is part of their format.
     """
     parts = [
-        (i.id, i.width, i.height, i.points, i.sizes, i.queries, sorted(i.options or ()))
+        (i.id, i.width, i.height, i.points, i.sizes, i.queries, _labels_by_text(i))
         for i in sorted(items, key=lambda item: item.id)
     ]
     return hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).hexdigest()[:32]
+
+
+def _labels_by_text(item: Item) -> list[str]:
+    """Swapping two options' texts changes this order, and fixing a typo as a rule does not."""
+    options = item.options or {}
+    return sorted(options, key=lambda label: (options[label].lower(), label))
 
 
 def json_lines(records: Iterable[Mapping[str, Any]]) -> str:

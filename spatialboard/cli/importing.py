@@ -1,11 +1,16 @@
 """The `import` commands."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from spatialboard.cli.options import HERE, BoardOption, TaskOption, say
+
+if TYPE_CHECKING:
+    from evaluator.importers.install import Question
+    from spatialboard.board.tasks import Task
 
 app = typer.Typer(help="Turn a release or a spreadsheet into items, truth and references.")
 
@@ -18,23 +23,17 @@ Replace = Annotated[
 @app.command()
 def uniqa3d(source: Source, replace: Replace = False, board: BoardOption = HERE) -> None:
     """UniQA-3D's relative depth, with the humans' answers worked out from their clicks."""
-    from evaluator.importers.install import install
     from evaluator.importers.uniqa3d import TASK, read_release
-    from spatialboard.board.folder import open_board
 
-    opened = open_board(board)
-    say(install(opened, opened.task(TASK), read_release(source), replace=replace))
+    _import(board, TASK, source, lambda _: read_release(source), replace)
 
 
 @app.command()
 def inconsistency(source: Source, replace: Replace = False, board: BoardOption = HERE) -> None:
     """Spatial Inconsistencies, from public_eval_annotations.json or its folder."""
     from evaluator.importers.inconsistency import TASK, read_release
-    from evaluator.importers.install import install
-    from spatialboard.board.folder import open_board
 
-    opened = open_board(board)
-    say(install(opened, opened.task(TASK), read_release(source), replace=replace))
+    _import(board, TASK, source, lambda _: read_release(source), replace)
 
 
 @app.command()
@@ -45,10 +44,20 @@ def table(
     board: BoardOption = HERE,
 ) -> None:
     """Any choice, depth-order or distance task, from a spreadsheet."""
-    from evaluator.importers.install import install
     from evaluator.importers.table import read_table
+
+    _import(board, task, file, lambda target: read_table(file, target), replace)
+
+
+def _import(
+    board: Path, name: str, source: Path, read: "Callable[[Task], list[Question]]", replace: bool
+) -> None:
+    from evaluator.importers.install import install
     from spatialboard.board.folder import open_board
 
     opened = open_board(board)
-    target = opened.task(task)
-    say(install(opened, target, read_table(file, target), replace=replace))
+    task = opened.task(name)
+    done = install(opened, task, read(task), replace=replace)
+    if task.hidden and (note := opened.keep_out_of_git(source)):
+        say(note)
+    say(done)

@@ -65,6 +65,8 @@ def mint(
     report = mint_benchmark(
         opened, Order(captures, name, checked, not open_truth, replace, new_seed)
     )
+    if not open_truth and (note := opened.keep_out_of_git(captures)):
+        say(note)
     show("".join(f"{printable(line)}\n" for line in report))
 
 

@@ -47,7 +47,7 @@ def table(
         listed = ranked.sliced[by] if by else ranked.overall.values()
         tables += [entry for entry in listed if not splits or entry.split in splits]
     if by and not tables:
-        say(f"Nothing on {task.id} has been scored by {by} yet.")
+        say(f"{task.id} has no scores by {by}: nothing is scored yet, or no item has that field.")
         raise typer.Exit
     with Problems() as problems:
         ids = sorted({row.method for entry in tables for row in entry.rows})

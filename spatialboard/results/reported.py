@@ -36,6 +36,14 @@ class Figure(NamedTuple):
     # Empty for an ordinary score.
     analysis: str
 
+    @property
+    def ranked_as(self) -> float:
+        """An accuracy of 90.4 on 280 items is 253 of them, and ties with a scored 90.36."""
+        if self.metric != "accuracy" or not self.n or 100 / self.n <= 10**-self.decimals:
+            return self.value
+        exact = 100 * round(self.value * self.n / 100) / self.n
+        return exact if abs(exact - self.value) <= 0.5 * 10**-self.decimals + 1e-9 else self.value
+
 
 @dataclass(frozen=True)
 class Cited:

@@ -82,5 +82,6 @@ def test_the_fingerprint_covers_only_what_predictions_depend_on():
     retouched = first | {"split": "t", "scene": "x", "points": [[1.0, 2.0], [3.0, 4.0]]}
     corrected = second | {"options": {"A": "left", "B": "right"}, "question": "Which?"}
     assert fingerprint(corrected, retouched) == fingerprint(first, second)
+    assert fingerprint(second | {"options": {"A": "right", "B": "left"}}) != fingerprint(second)
     changes = [{"id": "c"}, {"width": 10}, {"points": [[3, 4], [1, 2]]}, {"options": ["A", "C"]}]
     assert len({fingerprint(first | change) for change in [{}, *changes]}) == 5

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import numpy as np
 import pytest
@@ -166,3 +167,14 @@ def test_a_sheet_of_pumpires_size_on_all_four_settings(board, tmp_path):
             rsd = (sensor.std(1, ddof=1) / sensor.mean(1))[scenes].mean()
             assert cells[split, "", "sensor", "rsd"]["value"] == approx(rsd, abs=5e-4)
         assert not any(key[3] == "rank" for key in cells if key[2].startswith("reported:"))
+
+
+def test_a_sheet_inside_the_board_is_kept_out_of_git(board):
+    sheet = board / "my [answers] *.csv"
+    sheet.write_text(SHEETS["uniqa3d/camera-pose"])
+    for _ in range(2):
+        run("import", "table", sheet, "--task", "uniqa3d/camera-pose", board=board)
+    subprocess.run(["git", "init", "-q"], cwd=board, check=True)
+    listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=board)
+    assert b"items.jsonl" in listed and b"answers" not in listed
+    assert len((board / ".gitignore").read_text().splitlines()) == 1

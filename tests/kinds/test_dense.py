@@ -167,3 +167,9 @@ def test_truth_with_no_measured_pixel_is_the_maintainers_error(tmp_path):
     depths = [np.ones((4, 6), np.float32), np.zeros((4, 6), np.float32)]
     with pytest.raises(UserError, match="item '1' has no finite, positive pixel"):
         values(tmp_path, dense_task(tmp_path, depths), maps(depths))
+
+
+def test_integer_truth_needs_a_scale(tmp_path):
+    task = dense_task(tmp_path, [np.full((4, 6), 2000, np.uint16)])
+    with pytest.raises(UserError, match='"scale": 1000 for millimetres'):
+        values(tmp_path, task, maps([np.full((4, 6), 2, np.float32)]))

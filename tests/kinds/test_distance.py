@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from tests.boards import add_task, new_board
+from tests.boards import add_task, new_board, submit
+from tests.commands import run
 from tests.scoring import evaluated, patches, unit_items, unit_patches, unit_truth, values
 
 # A 200×100 image with an off-centre camera, looking at the plane z = 2 + x ÷ 2 (in metres).
@@ -119,3 +120,17 @@ def test_sensor_and_constant_references(tmp_path):
     assert (constant["ae"], constant["rsd"]) == approx((0.75, 0))
     gaps = {f.metric: f.value for f in evaluated(tmp_path, task, exact).analyses["reference_gap"]}
     assert gaps["ae"] == approx(-sensor["ae"])
+
+
+def test_a_bundle_packed_while_intrinsics_were_given_is_refused_and_not_failed(tmp_path):
+    items = unit_items(scenes=10, frames=2)
+    task = add_task(new_board(tmp_path), "b/t", items, unit_truth(items, [1] * 20), kind="distance")
+    submit(tmp_path, task, "m", unit_patches([1] * 20, intrinsics=np.nan))
+    assert "m: refused (wrong-form)" in run("score", board=tmp_path).out
+
+
+def test_truth_in_millimetres_is_the_maintainers_error(tmp_path):
+    items = unit_items(scenes=1, frames=2)
+    add_task(new_board(tmp_path), "b/t", items, unit_truth(items, [1234] * 2), kind="distance")
+    message = run("score", board=tmp_path, expect=1).err
+    assert "Give it in metres" in message and "1234" not in message.replace(str(tmp_path), "")

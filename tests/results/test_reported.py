@@ -139,3 +139,14 @@ def test_a_column_of_notes_is_fine_but_a_misspelt_one_is_not(tmp_path):
     assert table(tmp_path, "b/t")["s", "", "reported:m", "accuracy"]["value"] == 61
     path.write_text(path.read_text().replace("notes", "trak"))
     assert "Did you mean 'track'" in run("table", "b/t", board=tmp_path, expect=1).err
+
+
+def test_a_rounded_figure_ties_with_the_same_count_of_right_answers(tmp_path):
+    items = [{"id": f"{i}", "split": "s", "options": ["A", "B"]} for i in range(280)]
+    truth = [{"id": item["id"], "answer": "A"} for item in items]
+    task = add_task(new_board(tmp_path), "b/t", items, truth, kind="choice")
+    cited = "t,s,Paper,accuracy,90.4,280,yes,https://a.example"
+    (tmp_path / "benchmarks/b/reported.csv").write_text(HEADER + cited)
+    submit(tmp_path, task, "again", answers("A" * 253 + "B" * 27))
+    run("score", board=tmp_path)
+    assert [c["value"] for key, c in table(tmp_path, "b/t").items() if key[3] == "rank"] == [1, 1]
