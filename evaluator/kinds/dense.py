@@ -11,7 +11,7 @@ from evaluator import geometry
 from evaluator.kinds import streaming
 from evaluator.kinds.alignment import align
 from evaluator.kinds.measured import nothing_measured, true_depth
-from evaluator.kinds.pixels import PixelMeans, Rays
+from evaluator.kinds.pixels import COUNTS, PixelMeans, Rays
 from evaluator.kinds.resampling import resample
 from evaluator.kinds.scorer import Scorer, stacked, terms_of
 from evaluator.terms import Terms
@@ -27,6 +27,7 @@ NO_CAMERA = (np.nan,) * 4
 class Batch:
     """Frames of one size, on the host."""
 
+    positions: list[int]
     true: list[Tensor]
     # None for a frame that was left out.
     predicted: list[tuple[Tensor, Grid] | None]
@@ -45,18 +46,25 @@ class DenseScorer(Scorer):
         assert isinstance(predictions, Maps)
         work = streaming.batches(self.sizes, self.device)
         cameras = np.full((len(self.items), 4), np.nan)
-        problems = Problems()
-        done = streaming.stream(
-            work,
-            partial(self.read, predictions, cameras, problems),
-            partial(self.measure, predictions.quantity),
-            self.device,
-            max(width * height for width, height in self.sizes),
-        )
+        # Filled in place: small results kept between large maps would fragment the heap. A frame
+        # without the rays that others have keeps its ones, as if all points lay at the camera.
+        table = {
+            name: torch.ones(rows, len(self.items), dtype=torch.float64, device=self.device)
+            for name, rows in self.means.rows.items()
+        }
+        order, filled, problems = np.argsort(np.concatenate(work)), set[str](), Problems()
+
+        def compute(batch: Batch) -> None:
+            start = order[batch.positions[0]]
+            for name, found in self.measure(predictions.quantity, batch).items():
+                table[name][:, start : start + len(batch.positions)] = found
+                filled.add(name)
+
+        read = partial(self.read, predictions, cameras, problems)
+        streaming.stream(work, read, compute, self.device, max(w * h for w, h in self.sizes))
         problems.raise_if_any()
-        back = torch.as_tensor(np.argsort(np.concatenate(work)), device=self.device)
-        measured = torch.cat([count for count, _, _ in done])[back]
-        usable = torch.cat([count for _, count, _ in done])[back]
+        back = torch.as_tensor(order, device=self.device)
+        measured, usable = table[COUNTS][:, back]
         for position in (measured == 0).nonzero()[:1]:
             raise nothing_measured(self.truth, self.truth.lines[position])
 
@@ -69,10 +77,8 @@ class DenseScorer(Scorer):
         frames = Frames(2 * usable < measured, fov_error)
         terms = terms_of((metric for metric in METRICS if not metric.pixel_sums), frames)
         for metric in METRICS:
-            if metric.per_item and any(metric.name in means for _, _, means in done):
-                # Frames without the rays that others have count as if all points lay at the camera.
-                parts = [m.get(metric.name, torch.ones_like(count)[None]) for count, _, m in done]
-                finished = metric.per_item(*torch.cat(parts, dim=1)[:, back])
+            if metric.per_item and metric.name in filled:
+                finished = metric.per_item(*table[metric.name][:, back])
                 assert finished is not None
                 terms[metric.name] = stacked(finished)
         return terms
@@ -100,12 +106,12 @@ class DenseScorer(Scorer):
                 cameras[position] = frame.intrinsics or NO_CAMERA
                 has_rays = self.track.intrinsics == "predicted"
         if not has_rays:
-            return Batch(true, predicted, None)
+            return Batch(positions, true, predicted, None)
         both = np.stack([cameras[positions], self.intrinsics[positions]], axis=1)
-        return Batch(true, predicted, streaming.staged(both, self.device))
+        return Batch(positions, true, predicted, streaming.staged(both, self.device))
 
     @torch.inference_mode()
-    def measure(self, quantity: Depth, batch: Batch) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+    def measure(self, quantity: Depth, batch: Batch) -> dict[str, Tensor]:
         true = _together([depth.to(self.device, non_blocking=True) for depth in batch.true])
         size = true.shape[2], true.shape[1]
         maps = [

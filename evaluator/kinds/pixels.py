@@ -17,6 +17,8 @@ from spatialboard.metrics.metric import Metric
 T = TypeVar("T")
 
 LARGEST = torch.finfo(torch.float32).max
+# Beside the metrics: a frame's measured pixels, and those of them with a usable prediction.
+COUNTS = "pixel counts"
 
 
 class shared(Generic[T]):
@@ -166,11 +168,12 @@ class PixelMeans:
         self.of_a_hole = {
             name: torch.stack(sums).double()[:, None] for name, sums in _sums(metrics, hole).items()
         }
+        self.rows = {COUNTS: 2} | {name: len(sums) for name, sums in self.of_a_hole.items()}
 
     def __call__(
         self, predicted: Tensor, true: Tensor, rays: tuple[Rays, Rays] | None, block_pixels: int
-    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        """Each frame's measured pixels, those with a usable prediction, and means by metric."""
+    ) -> dict[str, Tensor]:
+        """COUNTS and each metric's means, as (rows, frames)."""
         frames, height, width = true.shape
         blocks = -(-height * width // block_pixels)
         step = -(-height // blocks)
@@ -184,7 +187,7 @@ class PixelMeans:
             of_metrics = (one for several in sums.values() for one in several)
             parts.append(torch.stack([block.measured, block.usable, *of_metrics]).double())
         totals = torch.stack(parts).sum(0).view(-1, frames)
-        measured, usable = totals[:2]
+        measured = totals[0]
         of_holes = (height * width - measured) * torch.cat([self.of_a_hole[name] for name in sums])
-        means = ((totals[2:] - of_holes) / measured).split([len(found) for found in sums.values()])
-        return measured, usable, dict(zip(sums, means, strict=True))
+        means = torch.split((totals[2:] - of_holes) / measured, [self.rows[name] for name in sums])
+        return {COUNTS: totals[:2], **dict(zip(sums, means, strict=True))}

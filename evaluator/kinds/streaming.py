@@ -54,34 +54,34 @@ def staged(array: NDArray[Any], device: torch.device) -> Tensor:
 def stream(
     work: Sequence[list[int]],
     read: Callable[[list[int]], Read],
-    compute: Callable[[Read], Done],
+    compute: Callable[[Read], None],
     device: torch.device,
     largest_frame: int,
-) -> list[Done]:
+) -> None:
     """On a CPU, a thread a batch. On a GPU, threads read while this one queues the computing."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if device.type == "cuda":
         # Each reader holds a batch in pinned memory, at 16 bytes a pixel or less.
         readers = HOST_BYTES // (16 * max(largest_frame, GPU_BLOCK_PIXELS))
-        return _stream_to_gpu(_ahead(read, work, max(1, min(cores or 1, readers))), compute)
+        _stream_to_gpu(_ahead(read, work, max(1, min(cores or 1, readers))), compute)
+        return
     threads = max(1, min(cores or 1, HOST_BYTES // (BYTES_A_PIXEL // 2 * largest_frame)))
     # Freeing one large block raises glibc's threshold for giving memory back, which would
     # otherwise happen after every block and cost a page fault for each page of the next.
     np.empty(30 << 20, np.uint8)
     with _one_thread_an_operation():
-        return list(_ahead(lambda batch: compute(read(batch)), work, threads, waiting=4))
+        deque(_ahead(lambda batch: compute(read(batch)), work, threads, waiting=4), maxlen=0)
 
 
-def _stream_to_gpu(read: Iterable[Read], compute: Callable[[Read], Done]) -> list[Done]:
-    done, queued = [], deque[torch.cuda.Event]()
+def _stream_to_gpu(read: Iterable[Read], compute: Callable[[Read], None]) -> None:
+    queued = deque[torch.cuda.Event]()
     for batch in read:
-        done.append(compute(batch))
+        compute(batch)
         queued.append(torch.cuda.Event())  # type: ignore[no-untyped-call]
         queued[-1].record()
         # Pinned memory is held until its copy has run, so stay at most two batches ahead.
         if len(queued) > 2:
             queued.popleft().synchronize()
-    return done
 
 
 def _ahead(

@@ -69,9 +69,11 @@ def test_a_batch_is_computed_without_reading_a_value_back(tmp_path, alignment):
     truth = read_truth(open_board(tmp_path), task)
     scorer = type(scorer_for(truth, "default", "cpu"))(truth, "default", torch.device("meta"))
     batch = scorer.read(bundle, np.full((4, 4), np.nan), None, [0, 1, 2, 3])
-    measured, _, means = scorer.measure("depth", batch)
+    means = scorer.measure("depth", batch)
     assert (
-        measured.is_meta and means["silog"].shape == (2, 4) and means["point_rel"].shape == (1, 4)
+        means["silog"].is_meta
+        and means["silog"].shape == (2, 4)
+        and means["point_rel"].shape == (1, 4)
     )
 
 
