@@ -78,6 +78,7 @@ class Patches:
     # (items, 6): each map's Grid.
     grids: NDArray[np.float64]
     # (items, 4): predicted fx, fy, cx, cy, in the image's pixels with centres at integers.
+    # Infinite where the method failed on its camera.
     intrinsics: NDArray[np.float32]
     # (items, 2, 2): from a point map without intrinsics, x and y at each patch's centre.
     xy: NDArray[np.float32]

@@ -123,7 +123,8 @@ class Reducer:
                 into.xy[position, mark] = values[1, 1, :2]
         into.grids[position] = grid
         if intrinsics:
-            into.intrinsics[position] = intrinsics
+            # NaN would mean that no camera was asked for, and not that the method failed on it.
+            into.intrinsics[position] = math.inf if intrinsics is FAILED else intrinsics
 
     def frame(self, item: Item, output: Output, *, points: bool = False) -> Frame:
         """The whole map. Plain float32 or float16 is not copied."""
