@@ -1,7 +1,6 @@
 """Where each of a method's bundles stands: scored, waiting, or refused and why."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from generator.site import Site
@@ -9,7 +8,7 @@ from spatialboard import limits
 from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.bundles.refusals import EXPLANATIONS
-from spatialboard.results.fingerprints import file_sha256
+from spatialboard.results.fingerprints import entry_sha256
 from spatialboard.results.ledger import Allowance, today
 from spatialboard.results.schema import BundleState
 
@@ -63,17 +62,7 @@ def _state(
         return "waiting", "The task is closed. The bundle is looked at when it opens."
     if stored is None or stored.reason == "bad-submission":
         return "waiting", "It is scored at the maintainers' next run."
-    if stored.sha256 not in (None, _sha256(entry)):
+    if stored.sha256 not in (None, entry_sha256(entry, limits.BUNDLE_IN_GIT_BYTES)):
         shown = " The scores here are the earlier one's." * (stored.state == "scored")
         return "waiting", f"A new bundle is scored at the maintainers' next run.{shown}"
     return stored.state, EXPLANATIONS[stored.reason] if stored.reason else ""
-
-
-def _sha256(entry: Entry) -> str | None:
-    path = entry.source
-    if not isinstance(path, Path):
-        return path.sha256
-    plain = path.is_file() and not path.is_symlink()
-    return (
-        file_sha256(path) if plain and path.stat().st_size <= limits.BUNDLE_IN_GIT_BYTES else None
-    )

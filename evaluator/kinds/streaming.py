@@ -1,6 +1,5 @@
 """Feeds whole maps to a device in batches, with bounded memory and reading kept ahead."""
 
-import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+
+from spatialboard.machine import usable_cores
 
 Read = TypeVar("Read")
 Done = TypeVar("Done")
@@ -59,13 +60,13 @@ def stream(
     largest_frame: int,
 ) -> None:
     """On a CPU, a thread a batch. On a GPU, threads read while this one queues the computing."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable_cores()
     if device.type == "cuda":
         # Each reader holds a batch in pinned memory, at 16 bytes a pixel or less.
         readers = HOST_BYTES // (16 * max(largest_frame, GPU_BLOCK_PIXELS))
-        _stream_to_gpu(_ahead(read, work, max(1, min(cores or 1, readers))), compute)
+        _stream_to_gpu(_ahead(read, work, max(1, min(cores, readers))), compute)
         return
-    threads = max(1, min(cores or 1, HOST_BYTES // (BYTES_A_PIXEL // 2 * largest_frame)))
+    threads = max(1, min(cores, HOST_BYTES // (BYTES_A_PIXEL // 2 * largest_frame)))
     # Freeing one large block raises glibc's threshold for giving memory back, which would
     # otherwise happen after every block and cost a page fault for each page of the next.
     np.empty(30 << 20, np.uint8)

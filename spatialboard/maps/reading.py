@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from spatialboard.errors import SHOWN_IN_FULL, Problems, UserError
+from spatialboard.machine import usable_cores
 from spatialboard.maps.containers import open_container
 from spatialboard.maps.faults import Fault, blaming, cause
 from spatialboard.maps.folders import Folder, Job
@@ -190,13 +191,9 @@ def _each(work: Callable[[T], object], jobs: list[T], report: Callable[[T], None
                 report(job)
     rest = list(waiting)
     if rest:
-        pool = ThreadPoolExecutor(min(_cores(), _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
         try:
             for job, _ in zip(rest, pool.map(work, rest), strict=True):
                 report(job)
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

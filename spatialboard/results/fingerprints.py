@@ -6,13 +6,14 @@ one for the truth.
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
 from spatialboard import shipped
-from spatialboard.board.submissions import Method
+from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.results.reported import read_reported
 from spatialboard.results.schema import Results
@@ -53,6 +54,15 @@ def text_digest(path: Path) -> str:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def entry_sha256(entry: Entry, most_bytes: float = math.inf) -> str | None:
+    """As declared for a URL, else of the file. None for a link, a folder or a larger file."""
+    source = entry.source
+    if not isinstance(source, Path):
+        return source.sha256
+    plain = source.is_file() and not source.is_symlink()
+    return file_sha256(source) if plain and source.stat().st_size <= most_bytes else None
 
 
 def public_fingerprints(task: Task, track: str) -> dict[str, str]:

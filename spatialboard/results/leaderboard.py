@@ -202,8 +202,8 @@ def _analyses(
     task: Task, results: Results | None, figures: list[Figure], methods: Mapping[str, Method]
 ) -> dict[str, list[Finding]]:
     analyses: dict[str, list[Finding]] = {}
+    gone = set(results.bundles) - set(methods) if results else set()
     for name, findings in results.analyses.items() if results else ():
-        gone = set(results.bundles) - set(methods) if results else set()
         between = name in ("head_to_head", "agreement")
         analyses[name] = [
             f for f in findings if f.method not in gone and not (between and f.against in gone)

@@ -16,7 +16,7 @@ from spatialboard.board.records import parse_yaml
 from spatialboard.board.submissions import DESCRIPTION, Entry, Method, Submission
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError
-from spatialboard.results.fingerprints import file_sha256
+from spatialboard.results.fingerprints import entry_sha256
 from spatialboard.results.ledger import Allowance, Ledger, ledger_file, today
 from spatialboard.results.schema import read_results
 
@@ -143,7 +143,7 @@ def _check_quota(
         allowance = Allowance(config, tasks[task], ledger.tries, day)
         # Bundles that are merged but not yet scored come first.
         for is_changed, name, entry in sorted(entries, key=lambda found: found[:2]):
-            sha256 = _sha256(entry)
+            sha256 = entry_sha256(entry)
             if sha256 is None or (entry.method, sha256) in free:
                 continue
             if not is_changed and (entry.method, None) in free:
@@ -163,13 +163,6 @@ def _refused(board: Board, task: str, track: str) -> set[tuple[str, str | None]]
     results = read_results(board, task, track)
     states = results.bundles.items() if results else ()
     return {(method, state.sha256) for method, state in states if state.state == "refused"}
-
-
-def _sha256(entry: Entry) -> str | None:
-    if not isinstance(entry.source, Path):
-        return entry.source.sha256
-    is_file = entry.source.is_file() and not entry.source.is_symlink()
-    return file_sha256(entry.source) if is_file else None
 
 
 def _over_quota(allowance: Allowance, ledger: Ledger, owner: str, entry: Entry) -> str:
