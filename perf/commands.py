@@ -1,7 +1,7 @@
 """The commands that the other sections leave out."""
 
-from evaluator.practice.captures import SCENES, write_captures
 from perf import inputs, timing
+from spatialboard_evaluator.authoring.demo.captures import SCENES, write_captures
 
 COLUMNS = "id,scene,width,height,x0,y0,x1,y1,distance,fx,fy,cx,cy,sensor_z0,sensor_z1"
 

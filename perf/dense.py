@@ -7,11 +7,11 @@ import shutil
 import numpy as np
 import yaml
 
-from evaluator.run.fetch import kept_file
 from perf import inputs, timing
 from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import RemoteBundle
 from spatialboard.results.fingerprints import file_sha256
+from spatialboard_evaluator.run.fetch import kept_file
 from tests.boards import add_task, new_board
 from tests.commands import cells
 

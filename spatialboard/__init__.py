@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spatialboard.errors import UserError
     from spatialboard.packing.inputs import Group, Input, groups, items
     from spatialboard.packing.run import Run, submit
-    from spatialboard.results.frames import scores
+    from spatialboard.results.data_frames import scores
 
 __all__ = ["Group", "Input", "Run", "UserError", "groups", "items", "scores", "submit"]
 

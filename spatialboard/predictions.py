@@ -96,7 +96,7 @@ class Patches:
 
 
 @dataclass(frozen=True)
-class Frame:
+class WholeMap:
     """One whole map: (h, w) values, or (h, w, 3) camera-frame points if it has no intrinsics.
 
     Values are float16 or float32, and may be a read-only view of a file.
@@ -114,7 +114,7 @@ class Maps:
 
     form: ClassVar[Form] = "maps"
     quantity: Depth
-    load: Callable[[int], Frame | None]
+    load: Callable[[int], WholeMap | None]
 
 
 @dataclass(frozen=True)

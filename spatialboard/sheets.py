@@ -23,11 +23,11 @@ WORKBOOK_BYTES = 512 * limits.MIB
 _COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 _LIKE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
-Line = tuple[int, list[str]]
+SplitLine = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     line: int
     cells: dict[str, str]
 
@@ -42,9 +42,9 @@ class Sheet:
 
     path: Path
     columns: tuple[str, ...]
-    rows: list[Row]
+    rows: list[SheetRow]
 
-    def where(self, row: Row) -> str:
+    def where(self, row: SheetRow) -> str:
         return f"{self.path}, line {row.line}"
 
     def require(self, *columns: str) -> None:
@@ -60,7 +60,7 @@ class Sheet:
         cells = (cell.strip() for row in self.rows for cell in row.cells.values() if "," in cell)
         return any(_COMMA_NUMBER.fullmatch(c) and not _LIKE_THOUSANDS.fullmatch(c) for c in cells)
 
-    def spelled_number(self, row: Row, column: str) -> str:
+    def spelled_number(self, row: SheetRow, column: str) -> str:
         """The cell's text with a decimal point, if it is a number with a decimal comma."""
         text = row[column].replace("\u2212", "-")
         if _LIKE_THOUSANDS.fullmatch(text) and ("," in text) != self._decimal_comma:
@@ -70,7 +70,7 @@ class Sheet:
             )
         return text.replace(",", ".") if _COMMA_NUMBER.fullmatch(text) else text
 
-    def number(self, row: Row, column: str, *, finite: bool = True) -> float:
+    def number(self, row: SheetRow, column: str, *, finite: bool = True) -> float:
         try:
             value = float(self.spelled_number(row, column))
             if finite and not math.isfinite(value):
@@ -110,7 +110,7 @@ def _best_header(rows: Iterable[list[str]], known: set[str]) -> tuple[int, int]:
     return (named.index(max(named)), max(named)) if named else (0, 0)
 
 
-def _csv_lines(path: Path, file: Iterable[str], separator: str) -> Iterator[Line]:
+def _csv_lines(path: Path, file: Iterable[str], separator: str) -> Iterator[SplitLine]:
     reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -124,7 +124,7 @@ def _csv_lines(path: Path, file: Iterable[str], separator: str) -> Iterator[Line
         ) from None
 
 
-def _workbook_lines(path: Path, known: set[str]) -> Iterator[Line]:
+def _workbook_lines(path: Path, known: set[str]) -> Iterator[SplitLine]:
     from openpyxl import load_workbook
 
     try:
@@ -158,7 +158,7 @@ def _cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _from_lines(path: Path, lines: Iterator[Line], known: set[str]) -> Sheet:
+def _from_lines(path: Path, lines: Iterator[SplitLine], known: set[str]) -> Sheet:
     filled = (line for line in lines if any(cell.strip() for cell in line[1]))
     start = list(islice(filled, HEADER_WITHIN))
     position, named = _best_header((cells for _, cells in start), known)
@@ -179,7 +179,7 @@ def _from_lines(path: Path, lines: Iterator[Line], known: set[str]) -> Sheet:
                     f"{path}, line {line}: has more cells than the header has names. "
                     "Put a cell that holds the separator in quotes, and name every column."
                 )
-            rows.append(Row(line, dict(zip(header, cells, strict=False))))
+            rows.append(SheetRow(line, dict(zip(header, cells, strict=False))))
             if len(rows) > MOST_ROWS:
                 raise UserError(f"{path}: has over {MOST_ROWS:,} rows, more than any task needs.")
     return Sheet(path, tuple(name for name in header if name), rows)

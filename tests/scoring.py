@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evaluator.evaluate import evaluate
-from evaluator.truth import read_truth
 from spatialboard.board.folder import open_board
-from spatialboard.predictions import Answers, Frame, Grid, Maps, Patches
+from spatialboard.predictions import Answers, Grid, Maps, Patches, WholeMap
+from spatialboard_evaluator.evaluate import evaluate
+from spatialboard_evaluator.truth import read_truth
 
 
 def evaluated(root, task, predictions, track=None, device="cpu"):
@@ -28,7 +28,7 @@ def whole_grid(array):
 
 
 def maps(arrays, intrinsics=None, quantity="depth"):
-    frames = [None if a is None else Frame(a, whole_grid(a), intrinsics) for a in arrays]
+    frames = [None if a is None else WholeMap(a, whole_grid(a), intrinsics) for a in arrays]
     return Maps(quantity, frames.__getitem__)
 
 

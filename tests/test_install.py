@@ -49,7 +49,11 @@ def installed(folder, requirement):
 
 
 def files_of(packages):
-    return {p.relative_to(packages) for p in packages.glob("spatialboard/**/*") if p.is_file()}
+    return {
+        p.relative_to(packages)
+        for p in packages.glob("spatialboard*/**/*")
+        if p.is_file() and "-info" not in str(p)
+    }
 
 
 @pytest.mark.xdist_group("install")
@@ -58,6 +62,8 @@ def test_the_demo_runs_from_a_wheel_and_a_git_url_installs_the_same(repository, 
     packages, program = installed(tmp_path / "from-wheel", *tmp_path.glob("*.whl"))
     assert {path.name.partition("-")[0] for path in packages.iterdir()} == {
         "spatialboard",
+        "spatialboard_evaluator",
+        "spatialboard_generator",
         "borrowed.pth",
     }
     from_git, git_program = installed(tmp_path / "from-git", f"git+{repository.as_uri()}")

@@ -24,12 +24,12 @@ from spatialboard.predictions import (
     MATCHES_A_PAIR,
     Answers,
     Form,
-    Frame,
     Grid,
     Maps,
     Matches,
     Patches,
     Predictions,
+    WholeMap,
 )
 
 # Each array's name, type and shape an item, in the order in which they are stored.
@@ -172,7 +172,7 @@ def _samples(line: bytes) -> Sequence[str]:
     return tuple(samples)
 
 
-def encode_frame(frame: Frame | None) -> bytes:
+def encode_frame(frame: WholeMap | None) -> bytes:
     if frame is None:
         return b""
     values = np.ascontiguousarray(frame.values, "<f2" if frame.values.itemsize == 2 else "<f4")
@@ -182,7 +182,7 @@ def encode_frame(frame: Frame | None) -> bytes:
     return b"".join((head, values.data))
 
 
-def decode_frame(chunk: bytes) -> Frame | None:
+def decode_frame(chunk: bytes) -> WholeMap | None:
     if not chunk:
         return None
     if len(chunk) < _FRAME_HEAD.size:
@@ -196,4 +196,4 @@ def decode_frame(chunk: bytes) -> Frame | None:
         raise Refusal("bad-content")
     values = np.frombuffer(chunk, f"<f{value_bytes}", offset=_FRAME_HEAD.size).reshape(shape)
     intrinsics = None if math.isnan(fx) else (fx, fy, cx, cy)
-    return Frame(values if channels == 3 else values[..., 0], grid, intrinsics)
+    return WholeMap(values if channels == 3 else values[..., 0], grid, intrinsics)

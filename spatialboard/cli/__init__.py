@@ -9,7 +9,6 @@ import sys
 
 import typer
 
-from spatialboard import shipped
 from spatialboard.cli import hosting, importing, minting, predicting, publishing, scoring, tables
 from spatialboard.cli.options import say
 from spatialboard.errors import UserError
@@ -30,7 +29,6 @@ app.add_typer(importing.app, name="import")
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits 1 on a user's mistake and 2 on wrong usage."""
-    shipped.expose_sides()
     try:
         app(arguments, prog_name="spatialboard")
     except UserError as error:

@@ -13,18 +13,26 @@ from typing import Any
 import typer
 import yaml
 
-from evaluator.mint.record import Minted, write_record
-from evaluator.practice.baselines.entries import OWNER, submission_text, write_predictions
-from evaluator.practice.baselines.roster import BASELINES, Baseline, Run
-from evaluator.practice.captures import write_captures
-from evaluator.practice.folder import demo_folder
-from evaluator.practice.middlebury import add_middlebury
 from spatialboard import atomic
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board, open_board
 from spatialboard.board.submissions import DESCRIPTION
 from spatialboard.cli import app
 from spatialboard.cli.options import say
 from spatialboard.errors import UserError
+from spatialboard_evaluator.authoring.demo.baselines.catalogue import (
+    BASELINES,
+    Baseline,
+    BaselineRun,
+)
+from spatialboard_evaluator.authoring.demo.baselines.entries import (
+    OWNER,
+    submission_text,
+    write_predictions,
+)
+from spatialboard_evaluator.authoring.demo.captures import write_captures
+from spatialboard_evaluator.authoring.demo.folder import demo_folder
+from spatialboard_evaluator.authoring.demo.middlebury import add_middlebury
+from spatialboard_evaluator.authoring.mint.record import Minted, write_record
 
 PRACTICE = "practice"
 # Anyone can render the practice scenes, so their seed need be no secret, and every demo is alike.
@@ -65,7 +73,7 @@ def _enter(board: Board, baseline: Baseline) -> None:
             _pack(board, baseline, run, task)
 
 
-def _pack(board: Board, baseline: Baseline, run: Run, task: str) -> None:
+def _pack(board: Board, baseline: Baseline, run: BaselineRun, task: str) -> None:
     """Answers and matches stay in predictions/ as examples. Maps would take up too much room."""
     with tempfile.TemporaryDirectory() as scratch:
         kept = board.root / "predictions" / baseline.id

@@ -33,7 +33,7 @@ def init(
     board: BoardOption = HERE,
 ) -> None:
     """Write what a board lacks: config, site sources, workflows and key pair."""
-    from spatialboard.board.init import init_board
+    from spatialboard.new_board.init import init_board
 
     root = board / (folder or HERE)
     made = init_board(
@@ -63,8 +63,8 @@ def check(
     board: BoardOption = HERE,
 ) -> None:
     """Validate the board, or a pull request to it. Needs no truth or key."""
-    from spatialboard.board.check import faults
-    from spatialboard.board.check.run import check_board
+    from spatialboard.check import faults
+    from spatialboard.check.run import check_board
     from spatialboard.errors import SHOWN_IN_FULL, UserError
 
     if (base, author) != (None, None) and not (base and author):

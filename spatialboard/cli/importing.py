@@ -9,8 +9,8 @@ import typer
 from spatialboard.cli.options import HERE, BoardOption, TaskOption, say
 
 if TYPE_CHECKING:
-    from evaluator.importers.install import Question
     from spatialboard.board.tasks import Task
+    from spatialboard_evaluator.authoring.importers.install import Question
 
 app = typer.Typer(help="Turn a release or a spreadsheet into items, truth and references.")
 
@@ -23,7 +23,7 @@ Replace = Annotated[
 @app.command()
 def uniqa3d(source: Source, replace: Replace = False, board: BoardOption = HERE) -> None:
     """UniQA-3D's relative depth, with the humans' answers worked out from their clicks."""
-    from evaluator.importers.uniqa3d import TASK, read_release
+    from spatialboard_evaluator.authoring.importers.uniqa3d import TASK, read_release
 
     _import(board, TASK, source, lambda _: read_release(source), replace)
 
@@ -31,7 +31,7 @@ def uniqa3d(source: Source, replace: Replace = False, board: BoardOption = HERE)
 @app.command()
 def inconsistency(source: Source, replace: Replace = False, board: BoardOption = HERE) -> None:
     """Spatial Inconsistencies, from public_eval_annotations.json or its folder."""
-    from evaluator.importers.inconsistency import TASK, read_release
+    from spatialboard_evaluator.authoring.importers.inconsistency import TASK, read_release
 
     _import(board, TASK, source, lambda _: read_release(source), replace)
 
@@ -44,7 +44,7 @@ def table(
     board: BoardOption = HERE,
 ) -> None:
     """Any choice, depth-order or distance task, from a spreadsheet."""
-    from evaluator.importers.table import read_table
+    from spatialboard_evaluator.authoring.importers.table import read_table
 
     _import(board, task, file, lambda target: read_table(file, target), replace)
 
@@ -52,8 +52,8 @@ def table(
 def _import(
     board: Path, name: str, source: Path, read: "Callable[[Task], list[Question]]", replace: bool
 ) -> None:
-    from evaluator.importers.install import install
     from spatialboard.board.folder import open_board
+    from spatialboard_evaluator.authoring.importers.install import install
 
     opened = open_board(board)
     task = opened.task(name)

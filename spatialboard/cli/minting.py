@@ -43,9 +43,9 @@ def mint(
     board: BoardOption = HERE,
 ) -> None:
     """Build a fresh benchmark, with hidden truth, from RGB-D captures."""
-    from evaluator.mint.settings import Settings
     from spatialboard.board.folder import open_board
     from spatialboard.board.records import NAME_PATTERN, read_yaml, validate
+    from spatialboard_evaluator.authoring.mint.settings import MintSettings
 
     opened = open_board(board)
     name = name or re.sub(r"[^A-Za-z0-9_]+", "-", captures.resolve().name).strip("-_")
@@ -54,12 +54,14 @@ def mint(
             f"{name!r} cannot name a benchmark. Pass a --name of letters, digits, '-' and '_'."
         )
     file = settings or captures / SETTINGS_FILE
-    chosen = (read_yaml(file, Settings) if settings or file.exists() else Settings()).model_dump()
+    chosen = (
+        read_yaml(file, MintSettings) if settings or file.exists() else MintSettings()
+    ).model_dump()
     given = {"scale": scale, "tasks": ",".join(tasks) if tasks else None}
     chosen |= {option: value for option, value in given.items() if value is not None}
-    checked = validate(chosen, "mint's options", Settings)
+    checked = validate(chosen, "mint's options", MintSettings)
 
-    from evaluator.mint.benchmark import Order, mint_benchmark
+    from spatialboard_evaluator.authoring.mint.benchmark import Order, mint_benchmark
 
     say(f"Minting {name} from {captures} ...")
     report = mint_benchmark(

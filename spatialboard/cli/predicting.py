@@ -23,7 +23,7 @@ from spatialboard.cli.options import (
     show,
 )
 from spatialboard.errors import UserError, suggestion
-from spatialboard.packing.options import Reading, flag
+from spatialboard.forms.options import Reading, flag
 
 if TYPE_CHECKING:
     from spatialboard.results.leaderboard import Table
@@ -103,7 +103,7 @@ def items(
 @app.command()
 def presets() -> None:
     """List the models whose output --preset reads as it is."""
-    from spatialboard.maps.presets import PRESETS
+    from spatialboard.forms.maps.presets import PRESETS
 
     for name, preset in PRESETS.items():
         show(f"{name}\n    {preset.model}, {preset.quantity}: {preset.files}\n")
@@ -130,8 +130,8 @@ def pack(
 ) -> None:
     """Validate, reduce and seal predictions into submissions/ID/."""
     from spatialboard.board.folder import open_board
+    from spatialboard.forms.request import Request, parse_sources
     from spatialboard.packing.reading import read_predictions
-    from spatialboard.packing.request import Request, parse_sources
     from spatialboard.packing.submitting import destination, seal_submission
 
     opened = open_board(board)
@@ -141,7 +141,7 @@ def pack(
     to = destination(opened, task, request.track_name, method, owner, title)
     understood = read_predictions(request, parse_sources(paths, task))
     if preview:
-        from spatialboard.maps.preview import write_preview
+        from spatialboard.forms.maps.preview import write_preview
 
         write_preview(preview, task, understood, inputs)
     say(seal_submission(to, understood).report)
@@ -165,14 +165,14 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Score predictions on the spot, where the truth is at hand. Writes nothing."""
-    from evaluator.truth import read_truth
     from spatialboard.board.folder import open_board
     from spatialboard.board.submissions import check_method_id, read_methods
+    from spatialboard.forms.request import Request, parse_sources
     from spatialboard.packing.reading import read_predictions
-    from spatialboard.packing.request import Request, parse_sources
     from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import leaderboard
     from spatialboard.results.schema import read_results
+    from spatialboard_evaluator.truth import read_truth
 
     opened = open_board(board)
     task = opened.task(name)
@@ -186,7 +186,7 @@ def evaluate(
     understood = read_predictions(request, parse_sources(paths, task))
 
     # Only now, so that a mistake in the files does not wait for torch to load.
-    from evaluator.evaluate import evaluate as score_locally
+    from spatialboard_evaluator.evaluate import evaluate as score_locally
 
     methods = read_methods(opened) if with_board else {}
     # No method's id has a space in it.

@@ -32,8 +32,8 @@ def build(
     board: BoardOption = HERE,
 ) -> None:
     """Render the site from results/ and the public definitions."""
-    from generator.build import build_site, build_sources
     from spatialboard.board.folder import open_board
+    from spatialboard_generator.build import build_site, build_sources
 
     opened = open_board(board)
     out = out or opened.root / "site"
@@ -51,7 +51,7 @@ def serve(
     board: BoardOption = HERE,
 ) -> None:
     """Preview the site on this machine. It follows changes to the board's files."""
-    from generator.serve import serve_board
+    from spatialboard_generator.serve import serve_board
 
     serve_board(board, port, say)
 

@@ -23,17 +23,17 @@ def score(
     board: BoardOption = HERE,
 ) -> None:
     """Bring results/ up to date, and print what moved."""
-    from evaluator.run.cluster import cluster_workers
-    from evaluator.run.execute import local_workers
-    from evaluator.run.push import score_and_push
-    from evaluator.run.score import Run, only_run, score_board
     from spatialboard.board.folder import open_board
+    from spatialboard_evaluator.run.cluster import cluster_workers
+    from spatialboard_evaluator.run.push import score_and_push
+    from spatialboard_evaluator.run.score import ScoreOptions, only_run, score_board
+    from spatialboard_evaluator.run.workers import local_workers
 
     opened = open_board(board)
     pool = local_workers() if scheduler is None else cluster_workers(scheduler)
     with only_run(opened), pool as workers:
         lines = (score_and_push if push else score_board)(
-            opened, Run(device, workers, dry_run, say)
+            opened, ScoreOptions(device, workers, dry_run, say)
         )
     show("".join(f"{printable(line)}\n" for line in lines))
     if not lines:

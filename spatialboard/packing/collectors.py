@@ -7,22 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from spatialboard.answers import tables
-from spatialboard.answers.columns import samples_in
 from spatialboard.bundles.payloads import decode_frame, encode_frame
 from spatialboard.errors import suggestion
-from spatialboard.maps.cameras import FOCAL_KEYS, FOV_KEYS, MATRIX_KEYS
-from spatialboard.maps.faults import Fault
-from spatialboard.maps.layout import layout_for
-from spatialboard.maps.outputs import Beside, Outputs
-from spatialboard.maps.plausibility import PREVIEWED_MAPS, SAMPLED_MAPS, Survey, sampled, verdict
-from spatialboard.maps.reducing import Reducer
-from spatialboard.maps.sidecars import shared_camera
-from spatialboard.matches import reading
-from spatialboard.matches.arrays import best, matches_in
-from spatialboard.packing.request import Request, Understood
-from spatialboard.packing.tensors import container_of, fields_of
-from spatialboard.predictions import MATCHES_A_PAIR, Answers, Frame, Maps, Matches, Patches
+from spatialboard.forms.answers import tables
+from spatialboard.forms.answers.columns import samples_in
+from spatialboard.forms.containers.in_memory import container_of, fields_of
+from spatialboard.forms.faults import Fault
+from spatialboard.forms.maps.camera_files import shared_camera
+from spatialboard.forms.maps.cameras import FOCAL_KEYS, FOV_KEYS, MATRIX_KEYS
+from spatialboard.forms.maps.layout import layout_for
+from spatialboard.forms.maps.outputs import Beside, Outputs
+from spatialboard.forms.maps.reducing import Reducer
+from spatialboard.forms.maps.value_checks import (
+    PREVIEWED_MAPS,
+    SAMPLED_MAPS,
+    Survey,
+    sampled,
+    verdict,
+)
+from spatialboard.forms.matches import reading
+from spatialboard.forms.matches.arrays import best, matches_in
+from spatialboard.forms.request import ReadResult, Request
+from spatialboard.predictions import MATCHES_A_PAIR, Answers, Maps, Matches, Patches, WholeMap
 
 # An item's record by its position; empty if it has none.
 Records = Callable[[int], bytes]
@@ -48,7 +54,7 @@ class Collector:
         """
         return True
 
-    def understood(self, records: Records, present: Sequence[int]) -> Understood:
+    def understood(self, records: Records, present: Sequence[int]) -> ReadResult:
         raise NotImplementedError
 
 
@@ -65,9 +71,9 @@ class AnswerCollector(Collector):
         reply = output.tolist() if hasattr(output, "tolist") else output
         yield json.dumps(samples_in(reply, f"Item {self.items[positions[0]].id!r}")).encode()
 
-    def understood(self, records: Records, present: Sequence[int]) -> Understood:
+    def understood(self, records: Records, present: Sequence[int]) -> ReadResult:
         replies = {position: json.loads(records(position)) for position in present}
-        return Understood(Answers(replies.items()), tables.account_of(self.task, replies))
+        return ReadResult(Answers(replies.items()), tables.account_of(self.task, replies))
 
 
 class MatchCollector(Collector):
@@ -85,11 +91,11 @@ class MatchCollector(Collector):
         self.ranked_by.add(name)
         yield best(matches, scores, self.items[positions[0]]).tobytes()
 
-    def understood(self, records: Records, present: Sequence[int]) -> Understood:
+    def understood(self, records: Records, present: Sequence[int]) -> ReadResult:
         points = np.full((len(self.items), MATCHES_A_PAIR, 4), np.nan, np.float32)
         for position in present:
             points[position].flat = np.frombuffer(records(position), np.float32)
-        return Understood(Matches(points), reading.account_of(self.items, points, self.ranked_by))
+        return ReadResult(Matches(points), reading.account_of(self.items, points, self.ranked_by))
 
 
 class MapCollector(Collector):
@@ -98,7 +104,7 @@ class MapCollector(Collector):
         self.layout = layout_for(request)
         self.reducer, self.camera = Reducer(self.layout), shared_camera(self.layout.options)
         self.survey, self.checked = Survey(self.reducer), False
-        self.shown: dict[int, Frame] = {}
+        self.shown: dict[int, WholeMap] = {}
 
     def records(
         self, positions: Sequence[int], output: Any, extras: Mapping[str, Any]
@@ -134,7 +140,7 @@ class MapCollector(Collector):
             verdict("The first maps", self.survey, self.items)
         return self.checked
 
-    def understood(self, records: Records, present: Sequence[int]) -> Understood:
+    def understood(self, records: Records, present: Sequence[int]) -> ReadResult:
         predictions: Maps | Patches
         survey = Survey(self.reducer, integers=self.survey.integers)
         if self.task.spec.kind == "dense":
@@ -154,7 +160,7 @@ class MapCollector(Collector):
                     row.flat = np.frombuffer(record, row.dtype, row.size, offset)
                     offset += row.nbytes
         account = verdict("The maps", survey, self.items, patches)
-        return Understood(predictions, account, self.shown.get, sorted(self.shown))
+        return ReadResult(predictions, account, self.shown.get, sorted(self.shown))
 
 
 def _arrays(patches: Patches) -> tuple[np.ndarray, ...]:

@@ -11,7 +11,7 @@ from spatialboard.board.folder import open_board
 from spatialboard.board.items import Intrinsics, Item, Pixel, Size
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError, suggestion
-from spatialboard.packing.names import unit_names, units
+from spatialboard.forms.item_names import unit_names, units
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from spatialboard.answers.tables import REPLY_FILE, TABLE_SUFFIXES, read_answers
 from spatialboard.errors import UserError
-from spatialboard.maps.containers import OPENERS
-from spatialboard.maps.reading import read_maps
-from spatialboard.matches.reading import read_matches
-from spatialboard.packing.files import files_in
-from spatialboard.packing.request import Request, Source, Understood
+from spatialboard.forms.answers.tables import REPLY_FILE, TABLE_SUFFIXES, read_answers
+from spatialboard.forms.containers.opening import OPENERS
+from spatialboard.forms.folder_listing import files_in
+from spatialboard.forms.maps.reading import read_maps
+from spatialboard.forms.matches.reading import read_matches
+from spatialboard.forms.request import ReadResult, Request, Source
 
 
-def read_predictions(request: Request, sources: Sequence[Source]) -> Understood:
+def read_predictions(request: Request, sources: Sequence[Source]) -> ReadResult:
     task, reading, kind = request.task, request.reading, request.task.spec.kind
     refuse_map_options(request)
     if kind == "matching":

@@ -12,17 +12,17 @@ import numpy as np
 from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import bundle_name
 from spatialboard.errors import Problems, UserError, suggestion
-from spatialboard.maps.faults import blaming
-from spatialboard.maps.preview import write_preview
+from spatialboard.forms.containers.in_memory import array_of, fields_of, one_each
+from spatialboard.forms.faults import blaming
+from spatialboard.forms.item_names import Checklist, Names
+from spatialboard.forms.maps.preview import write_preview
+from spatialboard.forms.options import Reading
+from spatialboard.forms.request import Request
 from spatialboard.packing.collectors import AnswerCollector, Collector, MapCollector, MatchCollector
 from spatialboard.packing.inputs import Folder, Group, Input, groups_of
 from spatialboard.packing.journal import Journal
-from spatialboard.packing.names import Names, Roll
-from spatialboard.packing.options import Reading
 from spatialboard.packing.reading import refuse_map_options
-from spatialboard.packing.request import Request
 from spatialboard.packing.submitting import Destination, destination, local_folder, seal_submission
-from spatialboard.packing.tensors import array_of, fields_of, one_each
 from spatialboard.text import printable
 
 Target = Input | Group | str | Sequence[Input | str]
@@ -160,7 +160,7 @@ class Run:
         self._check_early(leaving=True)
         journal = self._journal
         with Problems() as problems:
-            roll: Roll[None] = Roll(self._task, problems)
+            roll: Checklist[None] = Checklist(self._task, problems)
             roll.found = dict.fromkeys(journal.spans)
             account = roll.close("The run", self._request.reading.missing)
         present = [position for position, (_, length) in journal.spans.items() if length]

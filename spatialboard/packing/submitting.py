@@ -22,7 +22,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.bundles.keys import current_key
 from spatialboard.bundles.sealed import write_bundle
 from spatialboard.errors import Problems, UserError
-from spatialboard.packing.request import Understood
+from spatialboard.forms.request import ReadResult
 
 LOCAL_FOLDER = ".packed"
 
@@ -108,7 +108,7 @@ def local_folder(board: Board) -> Path:
     return folder
 
 
-def seal_submission(to: Destination, understood: Understood) -> Packed:
+def seal_submission(to: Destination, understood: ReadResult) -> Packed:
     name = bundle_name(to.task.id, to.track)
     # Its size is known only once it is written, and a killed run must leave nothing to commit.
     path = local_folder(to.board) / f"{to.method}.{name}"

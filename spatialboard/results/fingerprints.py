@@ -10,9 +10,9 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
-from spatialboard import shipped
 from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.results.reported import read_reported
@@ -35,11 +35,9 @@ OF_TERMS = ("truth", "items", "settings", "code")
 
 # Any other setting is taken to move scores, so a new one cannot be forgotten.
 _NOT_FOR_TERMS = {"title", "description", "splits", "tracks", "slices", "max_invalid", "prior"}
-_IMPORT = re.compile(
-    rb"^ *from ((?:spatialboard|evaluator)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
-)
+_IMPORT = re.compile(rb"^ *from (spatialboard[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # These import every kind. Following them would tie each kind's scores to all the others' code.
-_REGISTRIES = {"spatialboard.metrics.catalogue", "evaluator.kinds.registry"}
+_REGISTRIES = {"spatialboard.metrics.catalogue", "spatialboard_evaluator.scorers.registry"}
 
 
 def digest(*parts: object) -> str:
@@ -81,13 +79,15 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
         ),
         "code": scoring_code_digest(spec.kind),
         "tables": digest(spec.splits, slices, spec.max_invalid, task.hidden),
-        "statistics": code_digest("evaluator.statistics.track", "evaluator.disclosure"),
+        "statistics": code_digest("spatialboard_evaluator.disclosure"),
         "reported": digest(cited),
     }
 
 
 def scoring_code_digest(kind: str) -> str:
-    return code_digest(f"evaluator.kinds.{kind.replace('-', '_')}", "spatialboard.bundles.sealed")
+    return code_digest(
+        f"spatialboard_evaluator.scorers.{kind.replace('-', '_')}", "spatialboard.bundles.sealed"
+    )
 
 
 def out_of_date(task: Task, results: Results) -> list[str]:
@@ -126,7 +126,7 @@ def sources(*modules: str) -> dict[str, Path]:
 
 def _source(module: str) -> Path | None:
     top, *rest = module.split(".")
-    package = shipped.PACKAGE if top == "spatialboard" else shipped.ROOT / top
+    package = Path(import_module(top).__path__[0])
     path = package.joinpath(*rest).with_suffix(".py")
     return path if rest and path.is_file() else None
 

@@ -9,7 +9,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.metrics.catalogue import KINDS, Kind
 from spatialboard.metrics.metric import RELATIVE, Metric
 from spatialboard.results.ranking import standings
-from spatialboard.results.reported import Figure, Reported, read_reported
+from spatialboard.results.reported import CitedScore, Reported, read_reported
 from spatialboard.results.schema import REFERENCE_NAMES, Finding, Results, Source
 
 RowKey = tuple[Source, str]
@@ -199,7 +199,7 @@ def _table(
 
 
 def _analyses(
-    task: Task, results: Results | None, figures: list[Figure], methods: Mapping[str, Method]
+    task: Task, results: Results | None, figures: list[CitedScore], methods: Mapping[str, Method]
 ) -> dict[str, list[Finding]]:
     analyses: dict[str, list[Finding]] = {}
     gone = set(results.bundles) - set(methods) if results else set()
@@ -216,7 +216,7 @@ def _analyses(
     return {name: findings for name, findings in analyses.items() if findings}
 
 
-def _reported_robustness(task: Task, figures: list[Figure]) -> Iterable[Finding]:
+def _reported_robustness(task: Task, figures: list[CitedScore]) -> Iterable[Finding]:
     kind = KINDS[task.spec.kind]
     metric, first = kind.by_name[kind.headline], task.spec.splits[0]
     headline = [f for f in figures if f.metric == metric.name and not f.analysis]

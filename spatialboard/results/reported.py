@@ -13,7 +13,7 @@ from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import Problems, UserError, suggestion
 from spatialboard.metrics.catalogue import KINDS
 from spatialboard.results.schema import ANALYSES
-from spatialboard.sheets import Row, Sheet, read_sheet
+from spatialboard.sheets import Sheet, SheetRow, read_sheet
 
 REQUIRED = ("task", "split", "method", "metric", "value", "source")
 ABOUT_THE_METHOD = ("family", "architecture", "open_weights", "settings")
@@ -21,7 +21,7 @@ OPTIONAL = ("track", "n", "role", "same_items", "analysis", *ABOUT_THE_METHOD)
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0", "")
 
 
-class Figure(NamedTuple):
+class CitedScore(NamedTuple):
     task: str
     track: str
     split: str
@@ -56,9 +56,9 @@ class Cited:
 @dataclass(frozen=True)
 class Reported:
     methods: dict[str, Cited]
-    figures: list[Figure]
+    figures: list[CitedScore]
 
-    def on(self, task: Task, track: str) -> list[Figure]:
+    def on(self, task: Task, track: str) -> list[CitedScore]:
         return [f for f in self.figures if (f.task, f.track) == (task.name, track)]
 
     def comparable(self, task: Task, track: str) -> set[tuple[str, str]]:
@@ -79,8 +79,8 @@ def read_reported(benchmark: Benchmark) -> Reported:
         return Reported({}, [])
     sheet = read_sheet(path, REQUIRED + OPTIONAL)
     sheet.require(*REQUIRED)
-    figures: dict[tuple[str, ...], Figure] = {}
-    lines: dict[str, list[Row]] = {}
+    figures: dict[tuple[str, ...], CitedScore] = {}
+    lines: dict[str, list[SheetRow]] = {}
     methods = {}
     with Problems() as problems:
         for column in sorted(set(sheet.columns) - {*REQUIRED, *OPTIONAL}):
@@ -99,7 +99,7 @@ def read_reported(benchmark: Benchmark) -> Reported:
     return Reported(methods, list(figures.values()))
 
 
-def _one_of(sheet: Sheet, row: Row, column: str, names: Any) -> str:
+def _one_of(sheet: Sheet, row: SheetRow, column: str, names: Any) -> str:
     spelled = {name.lower(): name for name in names}
     if row[column].lower() not in spelled:
         hint = suggestion(row[column], [name for name in names if name])
@@ -107,7 +107,7 @@ def _one_of(sheet: Sheet, row: Row, column: str, names: Any) -> str:
     return str(spelled[row[column].lower()])
 
 
-def _figures(benchmark: Benchmark, sheet: Sheet, row: Row) -> list[Figure]:
+def _figures(benchmark: Benchmark, sheet: Sheet, row: SheetRow) -> list[CitedScore]:
     """A line with no track stands for every track."""
     task = benchmark.tasks[_one_of(sheet, row, "task", benchmark.tasks)]
     track = _one_of(sheet, row, "track", ["", *task.spec.tracks])
@@ -128,12 +128,12 @@ def _figures(benchmark: Benchmark, sheet: Sheet, row: Row) -> list[Figure]:
         raise UserError(f"{sheet.where(row)}: same_items needs n, the number of items measured.")
     method = method_id(row["method"])
     return [
-        Figure(task.name, each, split, method, metric, value, decimals, n, same_items, analysis)
+        CitedScore(task.name, each, split, method, metric, value, decimals, n, same_items, analysis)
         for each in ([track] if track else task.spec.tracks)
     ]
 
 
-def _cited(sheet: Sheet, rows: list[Row]) -> Cited:
+def _cited(sheet: Sheet, rows: list[SheetRow]) -> Cited:
     """What describes a method needs to stand on only one of its lines."""
     about: dict[str, Any] = {}
     for row in rows:

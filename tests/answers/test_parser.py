@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from spatialboard.answers import rules
-from spatialboard.answers.parser import parser_for
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.board.items import Item
+from spatialboard.forms.answers import rules
+from spatialboard.forms.answers.parser import parser_for
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").open()]
 LETTERS = list("ABCDEFGHIJ")

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spatialboard import shipped
-from spatialboard.board import pin, starter
 from spatialboard.board.config import Config
 from spatialboard.board.folder import open_board
 from spatialboard.board.records import parse_yaml
 from spatialboard.bundles import keys
+from spatialboard.new_board import pin, starter_files
 from tests.boards import snapshot
 from tests.commands import run
 from tests.manual import blocks
@@ -28,7 +28,7 @@ def test_a_new_board_passes_every_command(tmp_path):
     assert list(board.benchmarks) == ["inconsistency", "pumpire", "uniqa3d"]
     assert (tmp_path / ".github" / "CODEOWNERS").read_text().endswith("\n* @ada\n")
     assert (tmp_path / "README.md").read_text().startswith("# Depth: \\*hard\\*\n")
-    for name in starter.GITHUB_FILES:
+    for name in starter_files.GITHUB_FILES:
         assert (tmp_path / name).read_bytes() == (shipped.ROOT / name).read_bytes()
     for command in ("check", "score"):
         run(command, board=tmp_path)
@@ -114,7 +114,7 @@ def test_naming_maintainers_later_keeps_the_key_and_the_addresses(tmp_path):
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.text(min_size=1).filter(str.isprintable))
 def test_any_title_comes_back_from_the_file(title):
-    text = starter.with_settings(starter.CONFIG, {"title": title})
+    text = starter_files.with_settings(starter_files.CONFIG, {"title": title})
     assert parse_yaml(text, "board.yml", Config) == Config(format=1, title=title)
 
 

@@ -4,7 +4,7 @@ from threading import Thread
 
 import pytest
 
-from generator.serve import LOOPBACK, listen
+from spatialboard_generator.serve import LOOPBACK, listen
 from tests.commands import run
 from tests.generator.field import make_field
 

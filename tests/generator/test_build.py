@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from generator.serve import listen
+from spatialboard_generator.serve import listen
 from tests.boards import new_board, snapshot
 from tests.commands import run
 from tests.generator.field import make_field

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import plotly.graph_objects as go
 import pytest
 
-from generator.wording import ANALYSIS_TEXTS
 from spatialboard.board.folder import open_board
 from spatialboard.predictions import Answers
 from spatialboard.results.schema import ANALYSES, read_results
+from spatialboard_generator.wording import ANALYSIS_TEXTS
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
 

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from spatialboard import shipped
-from spatialboard.board.starter import GITHUB_FILES
+from spatialboard.new_board.starter_files import GITHUB_FILES
 from tests.commands import run, table
 from tests.run.lab import QUESTIONS, commit, git, lab, under_git
 

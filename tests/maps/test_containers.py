@@ -9,9 +9,9 @@ from safetensors.torch import save_file
 from scipy.spatial.transform import Rotation
 
 from spatialboard.errors import UserError
-from spatialboard.maps.containers import find_map, open_container
-from spatialboard.maps.measured import holds_integers, read_depth
-from spatialboard.maps.rasters import axes_of
+from spatialboard.forms.containers.opening import find_map, open_container
+from spatialboard.forms.containers.stored_arrays import axes_of
+from spatialboard.forms.maps.measured_depth import holds_integers, read_depth
 from tests.maps.scenes import real_scene, small_scene, write
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from spatialboard.errors import UserError
-from spatialboard.packing.options import Reading
+from spatialboard.forms.options import Reading
+from spatialboard.forms.request import Request, parse_sources
 from spatialboard.packing.reading import read_predictions
-from spatialboard.packing.request import Request, parse_sources
 from tests.boards import add_task, new_board
 from tests.maps.scenes import small_scene, write
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from spatialboard.maps.presets import PRESETS
+from spatialboard.forms.maps.presets import PRESETS
 from tests.boards import add_task
 from tests.commands import run
 from tests.maps.scenes import matrix, real_scene, resampled, small_scene, unproject

@@ -8,9 +8,9 @@ import tifffile
 from PIL import Image, PngImagePlugin
 from scipy.spatial.transform import Rotation
 
-from spatialboard.packing.options import Reading
+from spatialboard.forms.options import Reading
+from spatialboard.forms.request import Request, Source
 from spatialboard.packing.reading import read_predictions
-from spatialboard.packing.request import Request, Source
 from tests.maps.scenes import Scene, matrix, plane, resampled, small_scene
 
 DEPTH = "--quantity depth"

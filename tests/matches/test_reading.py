@@ -4,9 +4,9 @@ import torch
 
 import spatialboard
 from spatialboard.errors import UserError
-from spatialboard.packing.options import Reading
+from spatialboard.forms.options import Reading
+from spatialboard.forms.request import Request, Source
 from spatialboard.packing.reading import read_predictions
-from spatialboard.packing.request import Request, Source
 from tests.boards import add_task, new_board
 from tests.commands import cells, run, table
 from tests.maps.scenes import write

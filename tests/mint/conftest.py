@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evaluator.practice.captures import SCENES, write_captures
+from spatialboard_evaluator.authoring.demo.captures import SCENES, write_captures
 from tests.boards import new_board
 from tests.commands import run
 
@@ -13,7 +13,7 @@ def seed_the_seeds(patch):
     """Mints still differ from each other, but are the same in every run of the tests."""
     stream = random.Random(0)
     drawn = SimpleNamespace(token_hex=lambda length: stream.randbytes(length).hex())
-    patch.setattr("evaluator.mint.record.secrets", drawn)
+    patch.setattr("spatialboard_evaluator.authoring.mint.record.secrets", drawn)
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 import yaml
 from PIL import Image
 
-from evaluator.truth import read_truth
 from spatialboard.board.folder import open_board
+from spatialboard_evaluator.truth import read_truth
 from tests.boards import snapshot
 from tests.commands import run, table
 

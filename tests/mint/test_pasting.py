@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from evaluator.mint.pasting import erased, likeness, pasted
-from evaluator.mint.sightings import Sighting
+from spatialboard_evaluator.authoring.mint.pasting import erased, likeness, pasted
+from spatialboard_evaluator.authoring.mint.visible_objects import Sighting
 
 
 def block(top, left, rows, columns):

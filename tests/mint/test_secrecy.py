@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from evaluator.mint.secret import Secret, deck, evened
-from evaluator.truth import read_truth
 from spatialboard.board.folder import open_board
+from spatialboard_evaluator.authoring.mint.secret_seed import Secret, deck, evened
+from spatialboard_evaluator.truth import read_truth
 from tests.boards import new_board, snapshot
 from tests.commands import run
 

@@ -15,11 +15,11 @@ from spatialboard.bundles.envelope import read_envelope
 from spatialboard.bundles.keys import private_key
 from spatialboard.bundles.sealed import open_bundle
 from spatialboard.errors import UserError
-from spatialboard.maps.measured import read_depth
-from spatialboard.packing.options import Reading
+from spatialboard.forms.maps.measured_depth import read_depth
+from spatialboard.forms.options import Reading
+from spatialboard.forms.request import Request, Source
 from spatialboard.packing.reading import read_predictions
-from spatialboard.packing.request import Request, Source
-from spatialboard.predictions import Answers, Frame, Grid, Maps, Matches, Patches
+from spatialboard.predictions import Answers, Grid, Maps, Matches, Patches, WholeMap
 from tests.boards import add_task, submit
 from tests.maps.scenes import small_scene, write
 
@@ -167,7 +167,7 @@ def predictions_of(form, scene):
     return {
         "answers": Answers([(0, ["Answer: 1", "2"])]),
         "patches": patches,
-        "maps": Maps("depth", lambda _: Frame(np.ones((4, 6), "f4"), grid, scene.camera)),
+        "maps": Maps("depth", lambda _: WholeMap(np.ones((4, 6), "f4"), grid, scene.camera)),
         "matches": Matches(np.ones((1, 5, 4), "f4")),
     }[form]
 

@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.board.folder import open_board
-from spatialboard.results.frames import scores
+from spatialboard.results.data_frames import scores
 from spatialboard.results.ranking import places, standings
 from spatialboard.results.reported import method_id, read_reported
 from tests.boards import add_task, new_board, submit

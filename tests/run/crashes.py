@@ -18,9 +18,9 @@ from pathlib import Path
 
 import torch
 
-from evaluator.run import score
 from spatialboard.results.ledger import Ledger
 from spatialboard.results.schema import Results, read_stored
+from spatialboard_evaluator.run import score
 from tests.boards import snapshot
 from tests.commands import run
 

@@ -8,7 +8,7 @@ import numpy as np
 import yaml
 
 from spatialboard.board.folder import open_board
-from spatialboard.predictions import Answers, Frame, Grid, Patches
+from spatialboard.predictions import Answers, Grid, Patches, WholeMap
 from tests.boards import add_task, new_board, submit
 
 QUIZ, TAPE = "quiz/which", "tape/image"
@@ -69,7 +69,7 @@ def room(root):
 
 
 def flat_frame(z):
-    return Frame(np.full((6, 8), z, np.float32), Grid(8, 6, 0, 0, 8, 6))
+    return WholeMap(np.full((6, 8), z, np.float32), Grid(8, 6, 0, 0, 8, 6))
 
 
 def stored(root, task=QUIZ, suffix=".json"):

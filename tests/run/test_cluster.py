@@ -7,8 +7,8 @@ import signal
 import pytest
 from distributed import Client, LocalCluster
 
-from evaluator.run import cluster, plan
-from evaluator.run.cache import Cache
+from spatialboard_evaluator.run import cluster, plan
+from spatialboard_evaluator.run.cache import Cache
 from tests.boards import snapshot
 from tests.commands import run
 from tests.run.lab import answer, edit, measure, states, truth_file

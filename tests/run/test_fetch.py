@@ -17,8 +17,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from evaluator.run import fetch
 from spatialboard.board.config import Config
+from spatialboard_evaluator.run import fetch
 from tests.commands import run
 from tests.run.lab import answer, configure, edit, ledger, scores, states, truth_file
 

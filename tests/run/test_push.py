@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from evaluator.run import push
+from spatialboard_evaluator.run import push
 from tests.boards import snapshot
 from tests.commands import run
 from tests.run.lab import answer, commit, git, ledger, scores, truth_file, under_git

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from evaluator.run import score
 from spatialboard.results.ledger import Change, Ledger, Move, Try
 from spatialboard.results.schema import read_stored, stored_text
+from spatialboard_evaluator.run import score
 from tests.commands import run
 from tests.run.lab import TAPE, answer, configure, edit, ledger, measure, scores, states, truth_file
 

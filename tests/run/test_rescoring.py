@@ -6,11 +6,11 @@ import grimp
 import numpy as np
 import pytest
 
-from evaluator.kinds.choice import ChoiceScorer
 from spatialboard import shipped
 from spatialboard.metrics.catalogue import KINDS
 from spatialboard.predictions import Maps
 from spatialboard.results.fingerprints import sources
+from spatialboard_evaluator.scorers.choice import ChoiceScorer
 from tests.boards import snapshot, submit
 from tests.commands import run
 from tests.run.lab import (
@@ -64,7 +64,10 @@ def test_one_label_rescores_its_task_and_a_dry_run_shows_each_move_first(board):
 
 def test_a_formula_rescores_just_its_kind_from_the_stored_bundles(board, tmp_path):
     copy = tmp_path / "source"
-    for package in (shipped.PACKAGE, shipped.ROOT / "evaluator"):
+    for package in (
+        shipped.ROOT / "spatialboard",
+        shipped.ROOT / "evaluator/spatialboard_evaluator",
+    ):
         shutil.copytree(package, copy / package.name)
     edit(
         copy / "spatialboard" / "metrics" / "distance.py",
@@ -119,20 +122,26 @@ def test_a_broken_formula_takes_no_row_away(board, monkeypatch):
     edit(truth_file(board), '"A"', '"B"')
     monkeypatch.setattr(ChoiceScorer, "given", lambda *_: 1 / 0)
     err = run("score", board=board, expect=1).err
-    assert "ZeroDivisionError at evaluator/kinds/choice.py" in err
+    assert "ZeroDivisionError in tests.run.test_rescoring, line" in err
     assert snapshot(board / "results") == before
 
 
 def test_the_fingerprint_covers_every_module_that_a_kind_imports():
     graph = grimp.build_graph(
-        "spatialboard", "evaluator", exclude_type_checking_imports=True, cache_dir=None
+        "spatialboard", "spatialboard_evaluator", exclude_type_checking_imports=True, cache_dir=None
     )
-    for registry in ("spatialboard.metrics.catalogue", "evaluator.kinds.registry"):
+    for registry in ("spatialboard.metrics.catalogue", "spatialboard_evaluator.scorers.registry"):
         for imported in graph.find_modules_directly_imported_by(registry):
             graph.remove_import(importer=registry, imported=imported)
-    kinds = [f"evaluator.kinds.{kind.replace('-', '_')}" for kind in KINDS]
-    for module in (*kinds, "evaluator.statistics.track", "evaluator.disclosure"):
+    kinds = [f"spatialboard_evaluator.scorers.{kind.replace('-', '_')}" for kind in KINDS]
+    for module in (
+        *kinds,
+        "spatialboard_evaluator.statistics.track",
+        "spatialboard_evaluator.disclosure",
+    ):
         imported = {m for m in graph.find_upstream_modules(module) if not graph.find_children(m)}
         assert imported <= sources(module).keys()
-    assert "spatialboard.answers.parser" in sources("evaluator.kinds.choice")
-    assert "evaluator.geometry" in sources("evaluator.kinds.distance")
+    assert "spatialboard.forms.answers.parser" in sources("spatialboard_evaluator.scorers.choice")
+    assert "spatialboard_evaluator.scorers.geometry" in sources(
+        "spatialboard_evaluator.scorers.distance"
+    )

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from evaluator.kinds.choice import ChoiceScorer
-from evaluator.run.cache import Cache
-from evaluator.run.score import only_run
-from evaluator.statistics import track
 from spatialboard.board.folder import open_board
 from spatialboard.bundles import keys
+from spatialboard_evaluator.run.cache import Cache
+from spatialboard_evaluator.run.score import only_run
+from spatialboard_evaluator.scorers.choice import ChoiceScorer
+from spatialboard_evaluator.statistics import track
 from tests.boards import new_board, snapshot
 from tests.commands import run
 from tests.run.lab import (

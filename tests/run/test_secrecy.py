@@ -6,12 +6,12 @@ import struct
 
 import pytest
 
-from evaluator import disclosure
-from evaluator.kinds.distance import DistanceScorer
-from evaluator.run import truth_digest
-from evaluator.statistics import track
 from spatialboard.bundles.envelope import read_envelope
 from spatialboard.predictions import Maps
+from spatialboard_evaluator import disclosure
+from spatialboard_evaluator.run import truth_digest
+from spatialboard_evaluator.scorers.distance import DistanceScorer
+from spatialboard_evaluator.statistics import track
 from tests.boards import snapshot, submit
 from tests.commands import run
 from tests.run.lab import (
@@ -82,7 +82,7 @@ def test_an_exception_that_quotes_them_is_not_shown(marked, monkeypatch, owner, 
 
     monkeypatch.setattr(owner, name, indiscreet)
     done = run("score", board=marked, expect=code)
-    assert "ValueError at evaluator/" in done.err
+    assert "ValueError in tests.run.test_secrecy, line" in done.err
     assert leaks(marked, done) == []
 
 

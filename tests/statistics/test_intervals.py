@@ -3,12 +3,12 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from evaluator.statistics import bootstrap
-from evaluator.statistics.estimates import estimate
-from evaluator.statistics.field import Contender, rank_field, rank_ranges
-from evaluator.statistics.groups import Group
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.metrics.catalogue import KINDS
+from spatialboard_evaluator.statistics import bootstrap
+from spatialboard_evaluator.statistics.estimates import estimate
+from spatialboard_evaluator.statistics.places import Contender, rank_field, rank_ranges
+from spatialboard_evaluator.statistics.subsets import Subset
 
 DISTANCE = KINDS["distance"]
 ACCURACY = KINDS["choice"].by_name["accuracy"]
@@ -16,7 +16,7 @@ FRAMES = 16
 
 
 def scenes_of(scenes, frames=FRAMES):
-    return Group("s", "", np.arange(scenes * frames), np.repeat(np.arange(scenes), frames))
+    return Subset("s", "", np.arange(scenes * frames), np.repeat(np.arange(scenes), frames))
 
 
 def correlated_errors(rng, rows, scenes):

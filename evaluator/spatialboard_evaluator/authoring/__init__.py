@@ -1,0 +1,1 @@
+"""Making benchmarks: importers, minting and the demo. Scoring needs none of it."""

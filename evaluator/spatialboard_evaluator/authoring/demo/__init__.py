@@ -1,0 +1,1 @@
+"""The demo: rendered captures, a real stereo pair, and simple baselines."""

@@ -1,0 +1,206 @@
+"""The demo's entrants: what each is, and which tasks and tracks it enters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from spatialboard.board.items import Item
+from spatialboard.board.tasks import Task
+from spatialboard_evaluator.authoring.demo.baselines import depth, matching, replies
+from spatialboard_evaluator.authoring.demo.solids import Array
+
+Predict = Callable[[Task, Item], str | Array | dict[str, Array]]
+
+ORDER, VQA, POSE, MOVED, MATCHING = (
+    f"practice/{name}"
+    for name in (
+        "relative-depth",
+        "spatial-vqa",
+        "camera-pose",
+        "moved-object",
+        "keypoint-matching",
+    )
+)
+CHOICES = (ORDER, VQA, POSE, MOVED)
+# A task, with its track after a colon where it has several.
+ESTIMATION = ("practice/distance-image:estimation", "practice/distance-video:estimation")
+IMAGE_COMPLETION = "practice/distance-image:completion"
+VIDEO_COMPLETION = "practice/distance-video:completion"
+COMPLETION = "practice/depth-completion"
+METRIC, SCALE, AFFINE, INVERSE = (
+    f"practice/dense-depth:{track}" for track in ("metric", "scale", "affine", "inverse-affine")
+)
+MIDDLEBURY = ("middlebury/relative-depth", "middlebury/distance")
+
+
+@dataclass(frozen=True)
+class BaselineRun:
+    """One algorithm on some tasks. `quantity` is what its maps hold, if it gives maps."""
+
+    predict: Predict
+    targets: tuple[str, ...]
+    quantity: str | None = None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    id: str
+    name: str
+    architecture: str
+    description: str
+    runs: tuple[BaselineRun, ...]
+    family: str | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+def _ground_plane(fov: int) -> Baseline:
+    targets = (ORDER, *ESTIMATION, METRIC, SCALE, AFFINE, INVERSE)
+    return Baseline(
+        f"ground-plane-{fov}",
+        f"Ground plane, {fov}°",
+        "geometric prior",
+        f"Ignores the picture: a level floor {depth.EYE_HEIGHT:g} m below a camera that looks "
+        f"{depth.PITCH:g}° down, with a {fov}° field of view, and a wall {depth.FARTHEST:g} m off.",
+        (
+            BaselineRun(
+                partial(depth.ground_plane, fov=fov),
+                targets if fov == 60 else ESTIMATION[:1],
+                "depth",
+            ),
+        ),
+        "Ground plane",
+        {"field of view": str(fov)},
+    )
+
+
+def _nearest_fill(points: int) -> Baseline:
+    return Baseline(
+        f"nearest-fill-{points}",
+        f"Nearest fill, {points} points",
+        "interpolation",
+        f"Each pixel takes the closest of the {points} readings in the item's sparse prior.",
+        (BaselineRun(partial(depth.nearest_fill, points=points), (IMAGE_COMPLETION,), "depth"),),
+        "Nearest fill",
+        {"prior points": str(points)},
+    )
+
+
+def _group_consensus(stride: int) -> Baseline:
+    return Baseline(
+        f"group-consensus-{stride}",
+        f"Group consensus, stride {stride}",
+        "interpolation",
+        "Fills the prior's holes, then scales each frame so that its markers lie as far apart as "
+        f"in the median of the group's frames, taken at a stride of {stride}.",
+        (BaselineRun(partial(depth.group_consensus, stride=stride), (VIDEO_COMPLETION,), "depth"),),
+        "Group consensus",
+        {"stride": str(stride)},
+    )
+
+
+BASELINES = (
+    Baseline(
+        "block-matching",
+        "Block-matching stereo",
+        "local matching",
+        f"The best of {depth.MOST_DISPARITY} whole-pixel disparities, in a window of "
+        f"{depth.WINDOW}×{depth.WINDOW}.",
+        (BaselineRun(depth.block_matching, MIDDLEBURY, "depth"),),
+    ),
+    Baseline(
+        "flat-plane",
+        "Flat plane",
+        "constant",
+        f"Everything is {depth.FLAT_DEPTH:g} m away. It cannot say which of two points is farther, "
+        "and a tie is no answer.",
+        (BaselineRun(depth.flat_plane, MIDDLEBURY, "depth"),),
+    ),
+    Baseline(
+        "blind-guess",
+        "Blind guess",
+        "constant",
+        "Enters every practice task without opening a picture: an option at random, the same "
+        f"pixel in both views, or a flat plane {depth.FLAT_DEPTH:g} m away.",
+        (
+            BaselineRun(replies.random_guess, CHOICES),
+            BaselineRun(matching.same_pixel, (MATCHING,)),
+            BaselineRun(depth.flat_plane, (*ESTIMATION, METRIC, SCALE), "depth"),
+            BaselineRun(
+                depth.flat_plane, (IMAGE_COMPLETION, VIDEO_COMPLETION, COMPLETION), "depth"
+            ),
+        ),
+    ),
+    Baseline(
+        "first-option",
+        "First option",
+        "constant",
+        "Always gives the first option. Balanced answers hold it to chance.",
+        (BaselineRun(replies.first_option, CHOICES),),
+    ),
+    Baseline(
+        "higher-is-farther",
+        "Higher is farther",
+        "geometric prior",
+        "Names the marker that is higher in the picture, and declines where they are level.",
+        (BaselineRun(replies.higher_is_farther, (ORDER,)),),
+    ),
+    *map(_ground_plane, (45, 60, 75)),
+    Baseline(
+        "classical",
+        "Classical vision",
+        "hand-made features",
+        "A simple rule for every practice task. Depth: vivid regions stand upright on a ground "
+        "plane. Completion: the nearest depth close to each pixel. Matches: correlated patches "
+        "at corners. Pose: the parallax of those matches. Questions: blobs of colour. Moved "
+        "object: the outline that changes most.",
+        (
+            BaselineRun(
+                depth.upright_objects,
+                (ORDER, *ESTIMATION, METRIC, SCALE, AFFINE, INVERSE),
+                "points",
+            ),
+            BaselineRun(
+                depth.foreground_fill, (IMAGE_COMPLETION, VIDEO_COMPLETION, COMPLETION), "depth"
+            ),
+            BaselineRun(matching.patch_matches, (MATCHING,)),
+            BaselineRun(replies.pose_from_matches, (POSE,)),
+            BaselineRun(replies.colour_blobs, (VQA,)),
+            BaselineRun(replies.outline_change, (MOVED,)),
+        ),
+    ),
+    Baseline(
+        "dark-is-deep",
+        "Dark is deep",
+        "hand-made features",
+        "Takes smoothed brightness for relative inverse depth.",
+        (BaselineRun(depth.brightness, (ORDER, INVERSE), "relative-inverse-depth"),),
+    ),
+    Baseline(
+        "hole-filling",
+        "Hole filling",
+        "interpolation",
+        "Keeps the sensor's map, and gives each hole the closest reading.",
+        (
+            BaselineRun(
+                depth.nearest_fill, (IMAGE_COMPLETION, VIDEO_COMPLETION, COMPLETION), "depth"
+            ),
+        ),
+    ),
+    *map(_nearest_fill, (100, 1000)),
+    *map(_group_consensus, (1, 2, 4)),
+    Baseline(
+        "orb-matching",
+        "ORB matching",
+        "local matching",
+        "scikit-image's ORB at one scale: mutual nearest neighbours, ranked by Lowe's ratio.",
+        (BaselineRun(matching.orb_matches, (MATCHING,)),),
+    ),
+    Baseline(
+        "smudge-finder",
+        "Smudge finder",
+        "hand-made features",
+        "Names the object with the least detail round it. It finds traces of editing and knows "
+        "no geometry. The self-paste control shows that it works; the test's decoys blunt it.",
+        (BaselineRun(replies.smudge_finder, (MOVED,)),),
+    ),
+)

@@ -1,0 +1,134 @@
+"""Renders the practice scenes, and saves them as a maintainer would lay out real captures."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from PIL import Image, ImageFilter
+from scipy import ndimage
+
+from spatialboard_evaluator.authoring.demo.baselines.entries import write_table
+from spatialboard_evaluator.authoring.demo.camera_paths import Shoot, plan_shoot
+from spatialboard_evaluator.authoring.demo.render import View, render
+from spatialboard_evaluator.authoring.demo.sensor import THINNEST, sense
+from spatialboard_evaluator.authoring.demo.solids import Array
+
+# A published score needs ten scenes, in each split and in each level of a slice.
+SCENES = {
+    "relative-depth": 14,
+    "camera-pose": 12,
+    "keypoint-matching": 12,
+    "spatial-vqa": 22,
+    "moved-object": 33,
+    "distance": 33,
+    "dense-depth": 12,
+    "depth-completion": 12,
+}
+SETTINGS = {
+    "title": "Practice rooms",
+    "description": "Synthetic rooms from a small built-in renderer, with exact depth and a "
+    "simulated sensor. They show every kind of task at work, and say nothing of how a method "
+    "does on photographs. Anyone who runs the demo has their answers.",
+    "synthetic": True,
+    "labels_published": True,
+    "scale": 1000,
+    "camera_pose": {"pairs": 4},
+    "moved_object": {"fewest_labels": 3},
+    "distance": {"groups": 2, "group_size": 4},
+}
+STICKER_RADIUS = 0.035
+
+
+def write_captures(folder: Path, scenes: Mapping[str, int] = SCENES, seed: int = 0) -> None:
+    """Scene `R-N` is `plan_shoot(R, N, seed)`, and is kept for the recipe R."""
+    folder.mkdir(parents=True)
+    (folder / "mint.yml").write_text(yaml.safe_dump(SETTINGS, sort_keys=False), encoding="utf-8")
+
+    def write(recipe: str, number: int) -> None:
+        random = np.random.default_rng([seed, number])
+        write_scene(folder / f"{recipe}-{number}", plan_shoot(recipe, number, seed), random)
+
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [pool.submit(write, name, n) for name, count in scenes.items() for n in range(count)]
+        for job in jobs:
+            job.result()
+
+
+def write_scene(folder: Path, shoot: Shoot, random: np.random.Generator) -> None:
+    folder.mkdir(parents=True)
+    views = [render(shoot.room, camera) for camera in shoot.cameras]
+    notes: dict[str, Any] = {"tasks": [shoot.recipe]}
+    if shoot.surface:
+        stickers, marked = _stick(shoot, views, random)
+        notes["distance"] = round(float(np.linalg.norm(stickers[0] - stickers[1])), 4)
+        notes["attributes"] = {"surface": shoot.surface}
+        write_table(
+            folder / "markers.csv", ("frame", "x0", "y0", "x1", "y1"), [(0, *marked.ravel())]
+        )
+    (folder / "scene.yml").write_text(yaml.safe_dump(notes), encoding="utf-8")
+    fx, fy, cx, cy = shoot.cameras[0].intrinsics
+    np.savetxt(folder / "intrinsics.txt", np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), "%.6f")
+    things = [(n, thing.colour, thing.shape) for n, thing in enumerate(shoot.room.things, start=1)]
+    write_table(folder / "objects.csv", ("id", "color", "shape"), things)
+
+    def path(kind: str, name: str) -> Path:
+        (folder / kind).mkdir(exist_ok=True)
+        return folder / kind / name
+
+    for number, (camera, view) in enumerate(zip(shoot.cameras, views, strict=True)):
+        bands = [Image.fromarray(band) for band in (view.colour * 255).astype(np.uint8)]
+        # One ray a pixel leaves jagged edges, which a lens would not.
+        photo = Image.merge("RGB", bands).filter(ImageFilter.SMOOTH)
+        photo.save(path("rgb", f"{number}.jpg"), quality=97, subsampling=0)
+        _millimetres(path("depth", f"{number}.png"), view.depth)
+        np.savetxt(path("pose", f"{number}.txt"), camera.pose, "%.8f")
+        if shoot.recipe in ("spatial-vqa", "moved-object"):
+            Image.fromarray(view.mask).save(path("mask", f"{number}.png"), compress_level=1)
+        if shoot.recipe in ("distance", "depth-completion"):
+            _millimetres(path("raw_depth", f"{number}.png"), sense(shoot.room, view, random))
+
+
+def _stick(shoot: Shoot, views: list[View], random: np.random.Generator) -> tuple[Array, Array]:
+    """Paints a sticker on the first thing and one on the floor or another thing.
+
+    Returns their world points, and their pixels in the first view.
+    """
+    first = views[0]
+    upper = first.points[2] > 0.2
+    flat = ndimage.maximum_filter(first.depth, 3) < 1.03 * ndimage.minimum_filter(first.depth, 3)
+    stickers, marked = [], []
+    for wanted in ((first.mask == 1) & upper & flat, (first.mask > 1) & upper & flat):
+        middle = np.hypot(first.points[0], first.points[1]) < 1
+        rows, columns = np.nonzero(wanted if wanted.any() else middle & flat & (first.mask == 0))
+        some = random.permutation(len(rows))[:100]
+        points = first.points[:, rows[some], columns[some]].T
+        best = int(np.argmax(_visibility(points, shoot, views)))
+        stickers.append(points[best])
+        marked.append((columns[some[best]], rows[some[best]]))
+    for view in views:
+        for sticker in stickers:
+            apart = ((view.points - sticker[:, None, None]) ** 2).sum(0)
+            view.colour[:, apart < (1.5 * STICKER_RADIUS) ** 2] = 0.05
+            view.colour[:, apart < STICKER_RADIUS**2] = 1
+    return np.array(stickers), np.array(marked)
+
+
+def _visibility(points: Array, shoot: Shoot, views: list[View]) -> Array:
+    seen = np.zeros(len(points), int)
+    for camera, view in zip(shoot.cameras, views, strict=True):
+        pixels, z = camera.pixels(points)
+        x, y = np.rint(pixels).astype(int).clip(0, (camera.width - 1, camera.height - 1)).T
+        # Well inside an object, only its surface can make the sensor fail.
+        around = view.mask[
+            y[:, None], (x[:, None] + (-THINNEST // 2, THINNEST // 2 + 1)).clip(0, camera.width - 1)
+        ]
+        inside = (around == view.mask[y, x, None]).all(1)
+        seen += (np.abs(view.depth[y, x] - z) < 0.01) * (2 + inside)
+    return seen
+
+
+def _millimetres(path: Path, metres: Array) -> None:
+    Image.fromarray(np.rint(metres * 1000).astype(np.uint16)).save(path, compress_level=1)

@@ -1,0 +1,214 @@
+"""Mints a benchmark: reads the captures, shares them out, writes the tasks, and installs them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from spatialboard.board.folder import PRIVATE_VARIABLE, Board
+from spatialboard.board.records import FORMAT
+from spatialboard.errors import UserError
+from spatialboard_evaluator.authoring.mint.captures import Scene, read_captures
+from spatialboard_evaluator.authoring.mint.contact_sheet import (
+    ANSWER_SHEET,
+    CONTACT_SHEET,
+    write_sheet,
+)
+from spatialboard_evaluator.authoring.mint.recipe import DraftTask
+from spatialboard_evaluator.authoring.mint.record import (
+    Minted,
+    read_record,
+    record_file,
+    write_record,
+)
+from spatialboard_evaluator.authoring.mint.report import describe, left_out, why_not
+from spatialboard_evaluator.authoring.mint.scene_assignment import Share, allot
+from spatialboard_evaluator.authoring.mint.secret_seed import Secret
+from spatialboard_evaluator.authoring.mint.settings import MintSettings
+from spatialboard_evaluator.authoring.mint.staging import (
+    DEFINITION,
+    benchmark_folders,
+    conflicts,
+    fill_in,
+    staged,
+    swap_in,
+)
+from spatialboard_evaluator.authoring.mint.writing import SCENE_FIELD, write_task
+from spatialboard_evaluator.truth import read_truth
+
+TOO_FEW = "its scenes gave too few questions to balance the answers."
+
+
+@dataclass(frozen=True)
+class Order:
+    captures: Path
+    name: str
+    settings: MintSettings
+    hidden: bool = True
+    replace: bool = False
+    new_seed: bool = False
+
+
+def mint_benchmark(board: Board, order: Order) -> list[str]:
+    """Returns the report, a line at a time. If it fails, the board is as it was."""
+    record = _starting_record(board, order)
+    scenes, report = _unspent(board, order, read_captures(order.captures, order.settings))
+    secret = Secret(bytes.fromhex(record.seed))
+    shares = allot(
+        scenes, order.settings, secret, order.hidden, record.frames if order.hidden else {}
+    )
+    tasks, skipped = _assemble(shares, order, secret)
+    if not tasks:
+        raise UserError(f"{order.captures}: no task can be made of these.", *report, *skipped)
+    spent = {
+        f.digest: s.recipe.use(scene, order.settings)
+        for s in shares
+        for scene in s.scenes
+        for f in scene.frames
+    }
+    with staged(board) as stage:
+        report += _write(stage, order, tasks, secret)
+        differing = conflicts(board, stage, order.name)
+        if differing and not order.replace:
+            raise UserError(
+                f"{differing[0]}: differs from what these captures and settings give. Choose "
+                f"another --name, or pass --replace; bundles for {order.name} then need packing "
+                "again."
+            )
+        update = {"opened": not order.hidden, "frames": record.frames | spent}
+        ending = _install(board, stage, order, record.model_copy(update=update))
+    return [*report, *skipped, *ending]
+
+
+def _starting_record(board: Board, order: Order) -> Minted:
+    record, folders = read_record(board, order.name), benchmark_folders(board, order.name)
+    if record is None and any(folder.exists() for folder in folders):
+        raise UserError(
+            f"{folders[0]}: exists, and {record_file(board, order.name)} does not hold its seed. "
+            f"Choose another --name, or point ${PRIVATE_VARIABLE} at the folder that has the seed."
+        )
+    if record is None or order.new_seed:
+        return Minted()
+    if record.opened and order.hidden:
+        raise UserError(
+            f"{order.name} was minted with --open, so its truth may be known. If nobody has seen "
+            "it, pass --new-seed --replace. If they have, only new captures can be hidden."
+        )
+    return record
+
+
+def _unspent(board: Board, order: Order, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
+    """Leaves out scenes that another benchmark uses, unless both have open truth."""
+    notes = []
+    for path in sorted(board.root.glob(f"benchmarks/*/{DEFINITION}")):
+        name = path.parent.name
+        other = read_record(board, name) if name != order.name else None
+        if other and (order.hidden or not other.opened):
+            kept = [s for s in scenes if not any(f.digest in other.frames for f in s.frames)]
+            if len(kept) < len(scenes):
+                notes.append(
+                    f"Left out {len(scenes) - len(kept):,} of the scenes, which the benchmark "
+                    f"{name} uses: either would give the other's truth away."
+                )
+            scenes = kept
+    if not scenes:
+        raise UserError(*notes, "No scene is left. Capture new ones, or remove that benchmark.")
+    return scenes, notes
+
+
+def _assemble(
+    shares: list[Share], order: Order, secret: Secret
+) -> tuple[list[DraftTask], list[str]]:
+    tasks, skipped = [], []
+    for share in shares:
+        if not share.scenes:
+            skipped.append(f"Skipped {share.recipe.name}: {why_not(share)}.")
+            continue
+        skipped += left_out(share)
+        random = secret.random("assemble", share.recipe.name)
+        for task in share.recipe.assemble(share.proposals, order.settings, random):
+            if task.drafts:
+                tasks.append(task)
+            else:
+                skipped.append(f"Skipped {task.name}: {' '.join(task.remarks) or TOO_FEW}")
+    return tasks, skipped
+
+
+def _write(stage: Board, order: Order, tasks: list[DraftTask], secret: Secret) -> Iterator[str]:
+    folder, _ = benchmark_folders(stage, order.name)
+    folder.mkdir(parents=True)
+    definition = yaml.safe_dump(_definition(order, tasks), sort_keys=False, allow_unicode=True)
+    (folder / DEFINITION).write_text(definition, encoding="utf-8")
+    written: dict[str, Path] = {}
+    for drafted in tasks:
+        task = stage.task(f"{order.name}/{drafted.name}")
+        write_task(stage, task, drafted.drafts, secret, written)
+        truth = read_truth(stage, task)
+        write_sheet(task, task.folder / CONTACT_SHEET)
+        if truth.lines[0].answer is not None:
+            write_sheet(task, truth.folder / ANSWER_SHEET, {t.id: t.answer for t in truth.lines})
+        yield from describe(truth)
+        if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
+            yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."
+        yield from (f"  {remark}" for remark in drafted.remarks)
+
+
+def _definition(order: Order, tasks: list[DraftTask]) -> dict[str, Any]:
+    settings = order.settings
+    definition = {
+        "format": FORMAT,
+        "title": settings.title or order.name,
+        "description": settings.description,
+        "truth": "hidden" if order.hidden else "open",
+        "labels_published": settings.labels_published or not order.hidden,
+        "synthetic": settings.synthetic,
+        "tasks": {task.name: _task_entry(task) for task in tasks},
+    }
+    # Through JSON, which copies what tasks share: YAML would write aliases for it.
+    copied: dict[str, Any] = json.loads(json.dumps(definition))
+    return copied
+
+
+def _task_entry(task: DraftTask) -> dict[str, Any]:
+    used = {draft.item["split"] for draft in task.drafts}
+    attributes = sorted({name for draft in task.drafts for name in draft.scene.notes.attributes})
+    slices = {name: {"field": SCENE_FIELD + name} for name in attributes}
+    slices |= task.spec.get("slices", {})
+    splits = [split for split in task.spec["splits"] if split in used]
+    return task.spec | {"splits": splits} | ({"slices": slices} if slices else {})
+
+
+def _install(board: Board, stage: Board, order: Order, record: Minted) -> list[str]:
+    public, truth = benchmark_folders(board, order.name)
+    before, existed = read_record(board, order.name), public.exists()
+    # The seed goes in first: a benchmark without it could never be minted again.
+    write_record(board, order.name, record)
+    lines = []
+    try:
+        if order.replace and (existed or truth.exists()):
+            kept = swap_in(board, stage, order.name)
+            if before:
+                (kept / "seed.json").write_text(before.model_dump_json())
+            lines.append(f"The benchmark that it replaces is kept in {kept}.")
+        elif (restored := fill_in(board, stage, order.name)) == 0:
+            return [f"{public} holds exactly this already. Nothing changed."]
+        elif existed:
+            lines.append(
+                f"The benchmark was here already; {restored:,} missing parts are restored."
+            )
+    except BaseException:
+        if before:
+            write_record(board, order.name, before)
+        else:
+            record_file(board, order.name).unlink()
+        raise
+    where = f"The truth is in {truth}" if order.hidden else "The truth is beside them"
+    return [
+        *lines,
+        f"Items and images are in {public}. {where}, and the seed in "
+        f"{record_file(board, order.name)}.",
+        f"Next: look at each task's {CONTACT_SHEET}, then run `spatialboard score`.",
+    ]

@@ -1,0 +1,104 @@
+"""One picture of a task's first questions, to see at a glance whether they can be answered."""
+
+import textwrap
+from collections.abc import Mapping
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+from spatialboard.board.items import Item
+from spatialboard.board.tasks import Task
+from spatialboard_evaluator.authoring.mint.drawing import font, with_markers
+from spatialboard_evaluator.authoring.mint.secret_seed import grouped
+
+CONTACT_SHEET = "contact-sheet.jpg"
+ANSWER_SHEET = "answer-sheet.jpg"
+# How many items a sheet shows, if they have one image and if they have more.
+ITEMS, PAIRS = 12, 8
+PICTURE = (400, 300)
+PICTURES_ACROSS = 4
+GAP, LINE, TEXT = 14, 19, 15
+
+
+def write_sheet(task: Task, path: Path, answers: Mapping[str, str | None] | None = None) -> None:
+    """Draws on the task's public files alone, unless it is given the answers."""
+    items = _sample(task)
+    rows = [_pictures(task, item) for item in items]
+    wide = max(map(len, rows))
+    across, width = max(1, PICTURES_ACROSS // wide), wide * PICTURE[0]
+    captions = [_caption(item, answers, width) for item in items]
+    tall = max(picture.height for row in rows for picture in row)
+    height, top = tall + LINE * max(map(len, captions)) + GAP, 2 * LINE + 2 * GAP
+    size = (across * (width + GAP) + GAP, top + -(-len(items) // across) * height)
+    sheet = Image.new("RGB", size, "white")
+    draw = ImageDraw.Draw(sheet)
+    question = textwrap.shorten(task.spec.prompt or task.spec.description, size[0] * 2 // TEXT)
+    heading = f"{task.id}: {len(items)} of {len(task.items):,} items"
+    draw.text((GAP, GAP), f"{heading}\n{question}", "black", font(TEXT))
+    for at, (row, caption) in enumerate(zip(rows, captions, strict=True)):
+        x, y = GAP + at % across * (width + GAP), top + at // across * height
+        for place, picture in enumerate(row):
+            sheet.paste(picture, (x + place * PICTURE[0], y))
+        for place, line in enumerate(caption):
+            draw.text((x, y + tall + 2 + place * LINE), line, "black", font(TEXT))
+    sheet.save(path, quality=88, subsampling=0)
+
+
+def _sample(task: Task) -> list[Item]:
+    """From every split in turn, and within it from every scene in turn; or one video's start."""
+
+    def in_turn(groups: list[list[Item]]) -> list[Item]:
+        return [item for row in zip_longest(*groups) for item in row if item]
+
+    ordered = sorted(task.items, key=lambda item: task.spec.splits.index(item.split))
+    splits = grouped(ordered, lambda item: item.split)
+    if task.items[0].group:
+        return [item for split in splits for item in split[: ITEMS // len(splits)]]
+    count = ITEMS if len(task.items[0].images) == 1 else PAIRS
+    turns = [in_turn(grouped(split, lambda item: item.scene or item.id)) for split in splits]
+    # Splits may share scenes, so each starts at another.
+    starts = (number * count // len(splits) for number in range(len(splits)))
+    return in_turn([turn[at:] + turn[:at] for turn, at in zip(turns, starts, strict=True)])[:count]
+
+
+def _pictures(task: Task, item: Item) -> list[Image.Image]:
+    pictures = []
+    for name in (*item.images, *([item.prior] if item.prior else [])):
+        with Image.open(task.folder / name) as image:
+            scale = min((PICTURE[0] - 2) / image.width, PICTURE[1] / image.height)
+            size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+            visible = _shaded(image, scale) if name == item.prior else image.convert("RGB")
+            pictures.append(visible.resize(size, Image.Resampling.LANCZOS))
+        # A depth-order item's own picture has its markers already.
+        drawn = task.spec.kind == "depth-order" and Path(name).stem == item.id
+        if item.points and len(pictures) == 1 and not drawn:
+            points = (np.array(item.points) + 0.5) * scale - 0.5
+            pictures[0] = Image.fromarray(with_markers(np.asarray(pictures[0]), points.tolist()))
+    return pictures
+
+
+def _shaded(prior: Image.Image, scale: float) -> Image.Image:
+    """Near is yellow, far is blue, and no reading is black."""
+    units = np.asarray(prior)
+    if np.count_nonzero(units) < units.size / 20:
+        units = ndimage.maximum_filter(units, round(3 / scale) + 1)
+    near, far = np.percentile(units[units > 0], (1, 99)) if units.any() else (1, 1)
+    share = (np.log(units.clip(near, far) / near) / np.log((far + 1) / near))[..., None]
+    colours = (1 - share) * (255, 230, 90) + share * (30, 70, 200)
+    return Image.fromarray((colours * (units > 0)[..., None]).astype(np.uint8))
+
+
+def _caption(item: Item, answers: Mapping[str, str | None] | None, width: int) -> list[str]:
+    place = f"group {item.group}, frame {item.frame}" if item.group else ""
+    options = ", ".join(
+        f"{label}: {text}" if text else label for label, text in (item.options or {}).items()
+    )
+    parts = (
+        f"{item.id}  ({item.split})  {place}",
+        f"{item.question or ''}  [{options}]" if options else "",
+        f"Answer: {answers[item.id]}" if answers else "",
+    )
+    return [line for part in parts for line in textwrap.wrap(part.strip(), width * 2 // TEXT)]

@@ -1,0 +1,45 @@
+"""Markers and letters on a picture, legible at any size and on any background."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from spatialboard_evaluator.authoring.mint.frames import Array
+
+MARKER = (255, 40, 40)
+
+
+@cache
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def marker_radius(size: tuple[int, int]) -> int:
+    return max(6, round(min(size) / 50))
+
+
+def with_markers(pixels: Array, points: Sequence[Sequence[float]]) -> Array:
+    """A ring round each point, which leaves the point itself in sight, and its number by it."""
+    image = Image.fromarray(pixels)
+    draw, radius = ImageDraw.Draw(image), marker_radius(image.size)
+    for number, (x, y) in enumerate(points, start=1):
+        for reach, colour, width in ((radius + 1, "white", 2 + radius // 3), (radius, MARKER, 2)):
+            draw.ellipse((x - reach, y - reach, x + reach, y + reach), outline=colour, width=width)
+        above = y - 2.5 * radius if y > 4 * radius else y + 2.5 * radius
+        _tag(draw, str(number), x, above, radius)
+    return np.asarray(image)
+
+
+def with_letters(pixels: Array, places: Mapping[str, Sequence[float]]) -> Array:
+    image = Image.fromarray(pixels)
+    draw = ImageDraw.Draw(image)
+    for letter, (x, y) in sorted(places.items()):
+        _tag(draw, letter, x, y, marker_radius(image.size))
+    return np.asarray(image)
+
+
+def _tag(draw: ImageDraw.ImageDraw, text: str, x: float, y: float, radius: int) -> None:
+    face = font(round(2.4 * radius))
+    draw.text((x, y), text, "white", face, "mm", stroke_width=1 + radius // 5, stroke_fill="black")

@@ -1,0 +1,132 @@
+"""One RGB-D frame of a capture. Its pictures are read when they are needed."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from spatialboard import limits
+from spatialboard.errors import UserError
+from spatialboard.forms.maps.measured_depth import read_depth
+
+Array = NDArray[Any]
+
+# A recipe compares at most this many frames of a scene, and as many stay in memory.
+POOL = 32
+# A frame whose median depth, in metres, lies outside these was read in the wrong unit.
+PLAUSIBLE = (0.03, 150.0)
+LARGEST_ID = 65535
+
+
+@dataclass(frozen=True)
+class DepthFile:
+    path: Path
+    scale: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    scene: str
+    name: str
+    colour_file: Path
+    size: tuple[int, int]
+    intrinsics: tuple[float, float, float, float]
+    # The best depth that the frame has, which may be the sensor's.
+    depth_file: DepthFile
+    sensor_file: DepthFile | None = None
+    mask_file: Path | None = None
+    # 4×4, camera to world.
+    pose: Array | None = None
+
+    @property
+    def source(self) -> str:
+        return f"{self.scene}/{self.name}" if self.name else self.scene
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells this photograph from others, wherever it is moved and whatever it is called."""
+        return hashlib.sha256(self.colour_file.read_bytes()).hexdigest()[:16]
+
+    @property
+    def colour(self) -> Array:
+        return _colour(self)
+
+    @property
+    def depth(self) -> Array:
+        """In metres, with 0 for a hole."""
+        return _depth(self, self.depth_file)
+
+    @property
+    def sensor(self) -> Array:
+        assert self.sensor_file
+        return _depth(self, self.sensor_file)
+
+    @property
+    def mask(self) -> Array:
+        return _mask(self)
+
+
+@contextmanager
+def opened_image(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > limits.MAP_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except Image.DecompressionBombError:
+        raise UserError(
+            f"{path}: is over the limit of {limits.MAP_PIXELS // 10**6} megapixels. Shrink it."
+        ) from None
+    except (OSError, SyntaxError):
+        raise UserError(f"{path}: is cut short, or is not an image. Export it again.") from None
+
+
+@lru_cache(maxsize=POOL)
+def _colour(frame: Frame) -> Array:
+    with opened_image(frame.colour_file) as image:
+        if image.mode.startswith(("I", "F")):
+            raise UserError(f"{frame.colour_file}: is not an 8-bit photograph. Export it as one.")
+        return np.asarray(image.convert("RGB"))
+
+
+@lru_cache(maxsize=POOL)
+def _depth(frame: Frame, file: DepthFile) -> Array:
+    depth = _aligned(read_depth(file.path, file.scale or 1.0), file.path, frame)
+    depth = np.where(np.isfinite(depth) & (depth > 0), depth, np.float32(0))
+    sample = depth[::4, ::4]
+    if sample.any() and not PLAUSIBLE[0] < np.median(sample[sample > 0]) < PLAUSIBLE[1]:
+        raise UserError(
+            f"{file.path}: has a median depth of {np.median(sample[sample > 0]):.3g} m, so its "
+            "unit looks wrong. --scale is units a metre: 1000 for millimetres, 1 for metres. If "
+            "raw_depth has another unit than depth, set `raw_scale` in mint.yml."
+        )
+    return depth
+
+
+@lru_cache(maxsize=POOL)
+def _mask(frame: Frame) -> Array:
+    assert frame.mask_file
+    with opened_image(frame.mask_file) as image:
+        mask = np.asarray(image)
+    if mask.ndim != 2 or mask.dtype.kind not in "iub" or mask.max() > LARGEST_ID:
+        raise UserError(
+            f"{frame.mask_file}: should have one channel of whole numbers up to {LARGEST_ID}, each "
+            "an object's id (0 for none). Export the ids, not their colours."
+        )
+    return _aligned(mask.astype(np.int32), frame.mask_file, frame)
+
+
+def _aligned(values: Array, path: Path, frame: Frame) -> Array:
+    if values.shape[::-1] != frame.size:
+        raise UserError(
+            f"{path}: is {values.shape[1]}×{values.shape[0]}, but {frame.colour_file} is "
+            f"{frame.size[0]}×{frame.size[1]}. Register it to the colour image, pixel for pixel."
+        )
+    return values

@@ -1,0 +1,74 @@
+"""What a recipe is, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from numpy.random import Generator
+
+from spatialboard_evaluator.authoring.mint.captures import Scene
+from spatialboard_evaluator.authoring.mint.settings import MintSettings, RecipeName
+
+C = TypeVar("C")
+
+
+class Unsuited(Exception):
+    """A scene gives a recipe nothing. The text finishes the sentence "These scenes have ..."."""
+
+
+@dataclass(frozen=True)
+class Asset:
+    """A file that an item or its truth names. It may stand wherever its path will."""
+
+    folder: str
+    # What follows the name, such as "-1.jpg".
+    ending: str
+    # Says what is in it. Assets of one key are one file. It is never published.
+    key: str
+    make: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An item and its truth, before they have names. A `group` is renamed as well."""
+
+    scene: Scene
+    item: dict[str, Any]
+    truth: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DraftTask:
+    name: str
+    # Its entry in benchmark.yml. Splits that get no item are taken out.
+    spec: dict[str, Any]
+    drafts: list[Draft]
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe(Generic[C]):
+    name: RecipeName
+    # What a scene lacks, judging by its list of files alone.
+    lacks: Callable[[Scene], str | None]
+    # The questions that one scene allows. Raises Unsuited in place of returning none.
+    propose: Callable[[Scene, MintSettings, Generator], list[C]]
+    # Balances all scenes' questions, and settles their answers.
+    assemble: Callable[[list[C], MintSettings, Generator], list[DraftTask]]
+    # Its share of the scenes that several recipes could use.
+    appetite: int = 1
+    # For a recipe that edits pictures: a digest of what its edits of a scene depend on. Two
+    # editions of one scene, laid side by side, would show where the edits are.
+    edition: Callable[[Scene, MintSettings], str] | None = None
+
+    def use(self, scene: Scene, settings: MintSettings) -> str:
+        """What it does with the scene. A hidden scene is only ever put to one use."""
+        return f"{self.name} {self.edition(scene, settings)}" if self.edition else self.name
+
+
+def lacks_nothing(scene: Scene) -> None:
+    return None
+
+
+def lacks_poses(scene: Scene) -> str | None:
+    return None if len(scene.posed) >= 2 else "no two frames with poses (pose/)"

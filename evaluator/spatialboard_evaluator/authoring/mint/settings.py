@@ -1,0 +1,105 @@
+"""mint.yml and scene.yml: what a maintainer says about a set of captures, and about one scene."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+
+from spatialboard.board.records import FORMAT, Format, Name, Record
+
+RecipeName = Literal[
+    "relative-depth",
+    "spatial-vqa",
+    "camera-pose",
+    "keypoint-matching",
+    "moved-object",
+    "distance",
+    "dense-depth",
+    "depth-completion",
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+Degrees = Annotated[float, Field(gt=0, le=180)]
+Count = Annotated[int, Field(ge=1, le=1000)]
+
+
+class RelativeDepth(Record):
+    pairs: Count = 12
+    min_pixels: PositiveFloat = 50
+    min_gap: PositiveFloat = 1.0
+    flipped: Share = 0.33
+
+
+class SpatialVqa(Record):
+    questions: Count = 12
+
+
+class CameraPose(Record):
+    pairs: Count = 8
+    dominance: Annotated[float, Field(ge=1)] = 2.0
+    min_overlap: Share = 0.3
+    max_angle: Degrees = 60.0
+    flipped: Share = 0.5
+
+
+class KeypointMatching(Record):
+    pairs: Count = 4
+    min_overlap: Share = 0.3
+    max_angle: Degrees = 60.0
+
+
+class MovedObject(Record):
+    pairs: Count = 6
+    fewest_labels: Annotated[int, Field(ge=2, le=26)] = 5
+    min_angle: Annotated[float, Field(gt=0, lt=90)] = 15.0
+    controls: bool = True
+    decoys: bool = True
+    inpainting: Literal["biharmonic", "nearest"] = "biharmonic"
+
+
+class Distance(Record):
+    frames: Count = 64
+    groups: Count = 32
+    group_size: Annotated[int, Field(ge=2, le=1000)] = 10
+    challenge_rsd: PositiveFloat = 0.1
+    sparse_priors: tuple[PositiveInt, ...] = (100, 1000)
+
+
+class Dense(Record):
+    frames: Count = 4
+    prior_points: PositiveInt = 500
+
+
+class _NamesTasks(Record):
+    tasks: tuple[RecipeName, ...] = ()
+
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _with_commas(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    def allows(self, recipe: RecipeName) -> bool:
+        return not self.tasks or recipe in self.tasks
+
+
+class MintSettings(_NamesTasks):
+    format: Format = FORMAT
+    title: str | None = None
+    description: str = ""
+    synthetic: bool = False
+    labels_published: bool = False
+    # Units a metre in `depth`, and in `raw_depth` if that differs.
+    scale: PositiveFloat | None = None
+    raw_scale: PositiveFloat | None = None
+    relative_depth: RelativeDepth = RelativeDepth()
+    spatial_vqa: SpatialVqa = SpatialVqa()
+    camera_pose: CameraPose = CameraPose()
+    keypoint_matching: KeypointMatching = KeypointMatching()
+    moved_object: MovedObject = MovedObject()
+    distance: Distance = Distance()
+    dense: Dense = Dense()
+
+
+class SceneNotes(_NamesTasks):
+    format: Format = FORMAT
+    # Between the two markers, in metres.
+    distance: PositiveFloat | None = None
+    attributes: dict[Name, str] = Field(default_factory=dict)

@@ -1,0 +1,110 @@
+"""How two posed frames of a scene see each other."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from spatialboard_evaluator.authoring.mint.captures import Scene
+from spatialboard_evaluator.authoring.mint.frames import POOL, Array, Frame
+from spatialboard_evaluator.authoring.mint.secret_seed import shuffled
+from spatialboard_evaluator.scorers.geometry import back_project, project
+
+# Two depths are of one surface if they differ by less than this share.
+SAME_SURFACE = 0.04
+# A camera has moved if it has gone this share of the way to what it looks at.
+LEAST_BASELINE = 0.05
+# Under right poses, the brightness of a surface in two views correlates at least this well.
+LEAST_LIKENESS = 0.5
+SAMPLES_ACROSS = 48
+
+POSE_HINT = (
+    "(if they should, check that the poses are camera-to-world, in metres, with x right, y down "
+    "and z forward)"
+)
+
+
+def _tensor(values: object) -> torch.Tensor:
+    return torch.from_numpy(np.array(values, np.float64))
+
+
+def points_at(frame: Frame, pixels: Array, depths: Array) -> Array:
+    return back_project(_tensor(pixels), _tensor(depths), _tensor(frame.intrinsics)).numpy()
+
+
+def relative_pose(first: Frame, second: Frame) -> Array:
+    """4×4, from the first camera's coordinates to the second's."""
+    assert first.pose is not None and second.pose is not None
+    pose: Array = np.linalg.inv(second.pose) @ first.pose
+    return pose
+
+
+def turn(first: Frame, second: Frame) -> float:
+    """The angle between the directions in which two cameras look, in degrees."""
+    return float(np.degrees(np.arccos(relative_pose(first, second)[2, 2].clip(-1, 1))))
+
+
+def read_at(values: Array, pixels: Array) -> Array:
+    """A map's values at the pixels nearest to (n, 2) positions, and 0 outside it."""
+    nearest = np.floor(pixels + 0.5)
+    inside = np.all((nearest >= 0) & (nearest < values.shape[::-1]), axis=-1, keepdims=True)
+    x, y = np.where(inside, nearest, 0).astype(np.intp).T
+    return np.where(inside.ravel(), values[y, x], 0)
+
+
+def carry(first: Frame, second: Frame, pixels: Array) -> tuple[Array, Array]:
+    """Where the first frame's pixels (n, 2) fall in the second, and their z there."""
+    pose = relative_pose(first, second)
+    points = points_at(first, pixels, read_at(first.depth, pixels)) @ pose[:3, :3].T + pose[:3, 3]
+    return project(_tensor(points), _tensor(second.intrinsics)).numpy(), points[:, 2]
+
+
+def measured_pixels(frame: Frame) -> Array:
+    """A thin grid of the (x, y) pixels that have a depth."""
+    step = max(1, frame.size[0] // SAMPLES_ACROSS)
+    return np.argwhere(frame.depth[::step, ::step] > 0)[:, ::-1] * step
+
+
+@lru_cache(maxsize=POOL)
+def typical_depth(frame: Frame) -> float:
+    depths = read_at(frame.depth, measured_pixels(frame))
+    return float(np.median(depths)) if len(depths) else np.inf
+
+
+def overlap(first: Frame, second: Frame) -> float:
+    """The share of each frame's measured pixels that the other sees; the lesser of the two."""
+    return min(_seen_by(first, second), _seen_by(second, first))
+
+
+def _seen_by(first: Frame, second: Frame) -> float:
+    pixels = measured_pixels(first)
+    there, z = carry(first, second, pixels)
+    seen = np.abs(read_at(second.depth, there) - z) < SAME_SURFACE * z
+    here_grey = read_at(first.colour[..., 1], pixels[seen])
+    there_grey = read_at(second.colour[..., 1], there[seen])
+    # Depths alone would pass inverted poses in front of a wall, and the answers would be wrong.
+    if seen.sum() < 10 or not (here_grey.std() and there_grey.std()):
+        return 0.0
+    return float(seen.mean()) if np.corrcoef(here_grey, there_grey)[0, 1] >= LEAST_LIKENESS else 0.0
+
+
+def pool(scene: Scene, random: Generator) -> list[Frame]:
+    """The posed frames that a recipe may compare, in random order. Repeats count once."""
+    return shuffled({frame.digest: frame for frame in scene.posed}.values(), random)[:POOL]
+
+
+def separate_pairs(
+    scene: Scene, suits: Callable[[Frame, Frame], bool], random: Generator
+) -> Iterator[tuple[Frame, Frame]]:
+    """Pairs with a real baseline, no two of which share a frame: none answers for another."""
+    frames = pool(scene, random)
+    free = {frame: typical_depth(frame) for frame in frames}
+    for first, second in shuffled(combinations(frames, 2), random):
+        if first in free and second in free:
+            baseline = np.linalg.norm(relative_pose(first, second)[:3, 3])
+            if baseline >= LEAST_BASELINE * free[first] and suits(first, second):
+                del free[first], free[second]
+                yield first, second

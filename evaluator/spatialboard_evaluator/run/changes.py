@@ -1,0 +1,83 @@
+"""What a run moves, and why: for the maintainer to read and for the ledger to keep."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from spatialboard.bundles.refusals import EXPLANATIONS
+from spatialboard.metrics.catalogue import KINDS
+from spatialboard.results.fingerprints import CAUSES, digest
+from spatialboard.results.formats import number
+from spatialboard.results.ledger import Change, Ledger, Move
+from spatialboard.results.schema import Results
+from spatialboard_evaluator.run.reconcile import Outcome
+
+
+def moves(before: Results | None, after: Results) -> list[Move]:
+    if before is not None and before.cells is after.cells:
+        return []
+    old = {cell[:5]: cell.value for cell in before.cells} if before else {}
+    new = {cell[:5]: cell.value for cell in after.cells}
+    return [
+        Move._make((*key, old.get(key), new.get(key)))
+        for key in new | old
+        if old.get(key) != new.get(key)
+    ]
+
+
+def rescoring_causes(outcome: Outcome) -> list[str]:
+    """Why scores of unchanged bundles may move. An architecture moves none."""
+    plan = outcome.plan
+    return [name for name in plan.changed if name != "architectures"] if plan.previous else []
+
+
+def next_ledger(outcome: Outcome, moved: list[Move], day: date) -> Ledger:
+    """Keeps what a cited number could have been: all that a re-scoring moves, and the scores of
+    a bundle that is replaced or withdrawn. Places that shift as others arrive are left to git."""
+    plan = outcome.plan
+    causes = rescoring_causes(outcome)
+    before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
+    replaced = {method for method, state in before.items() if after.get(method) != state}
+    kept = [
+        move
+        for move in moved
+        if (causes and (move.source != "scored" or move.method in before))
+        or (move.method in replaced and move.before is not None and not move.slice)
+    ]
+    if any(move.method in replaced for move in kept):
+        causes.append("bundles")
+    step = digest(plan.previous and plan.previous.fingerprints, plan.fingerprints, kept)
+    change = Change(day=day.isoformat(), causes=causes, step=step, moves=kept)
+    return Ledger(tries=outcome.tries, changes=recorded(plan.ledger, change))
+
+
+def recorded(ledger: Ledger, change: Change) -> list[Change]:
+    # The ledger is written first, so a run that was killed in between has already recorded this.
+    is_known = ledger.changes and ledger.changes[-1].step == change.step
+    return [*ledger.changes, change] if change.moves and not is_known else ledger.changes
+
+
+def report(outcome: Outcome, moved: list[Move]) -> Iterator[str]:
+    plan, kind = outcome.plan, KINDS[outcome.plan.task.spec.kind]
+    before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
+    causes = "; ".join(CAUSES[name] for name in rescoring_causes(outcome))
+    yield plan.name + (f": {causes}" if causes else "")
+    for method in before | after:
+        if method not in after:
+            yield f"  {method}: withdrawn"
+        elif (state := after[method]) != before.get(method):
+            why = f" ({state.reason}). {EXPLANATIONS[state.reason]}" if state.reason else ""
+            yield f"  {method}: {state.state}{why}"
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for move in moved:
+        # A row's first appearance or its withdrawal is news once, not once a slice.
+        if move.slice and None in (move.before, move.after) and not causes:
+            continue
+        metric = kind.by_name.get(move.metric)
+        old, new = (number(v, metric) if metric else str(v or "") for v in move[5:])
+        change = f"{old} → {new or 'none'}" if old else new
+        rows.setdefault(move[:4], []).append(f"{move.metric} {change}")
+    for (split, level, method, source), changed in rows.items():
+        row = method if source == "scored" else f"{method} ({source})"
+        yield f"  {', '.join(filter(None, [split, level, row]))}: {', '.join(changed)}"
+    if causes and not moved:
+        yield "  No score or rank moves."

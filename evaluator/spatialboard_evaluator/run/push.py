@@ -1,0 +1,146 @@
+"""`score --push`: scores the branch as the remote has it, and pushes a commit of results/ alone.
+
+The branch is checked out as data inside the private folder, with an index of its own. So nothing
+that is merged is run, the maintainer's unfinished edits are neither published nor lost, and
+whatever a killed run leaves is simply thrown away.
+"""
+
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from spatialboard.board.folder import Board, open_board
+from spatialboard.board.git import Git, GitError
+from spatialboard.errors import UserError, examples
+from spatialboard_evaluator.run.plan import Say
+from spatialboard_evaluator.run.score import ScoreOptions, score_board
+
+ATTEMPTS = 5
+_INPUTS = ("board.yml", "board.pub", "benchmarks", "submissions")
+_SUBJECT = "Update results"
+_LINES_IN_MESSAGE = 200
+_NOBODY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "spatialboard"), ("EMAIL", "score@spatialboard.invalid"))
+}
+
+
+@dataclass(frozen=True)
+class Upstream:
+    git: Git
+    remote: str
+    ref: str
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.ref.removeprefix('refs/heads/')}"
+
+    def fetch(self) -> str:
+        """The branch's commit. No ref is written, so no lock of a killed git is in the way."""
+        listed = (line.split() for line in self.git("ls-remote", self.remote, self.ref).split("\n"))
+        commit = next((words[0] for words in listed if words[1:] == [self.ref]), None)
+        if commit is None:
+            raise UserError(f"--push: {self} does not exist. Push the board there first.")
+        self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.remote, commit)
+        return commit
+
+
+def score_and_push(board: Board, run: ScoreOptions) -> list[str]:
+    upstream = _upstream(board)
+    git, prefix = upstream.git, upstream.git("rev-parse", "--show-prefix")
+    commit = upstream.fetch()
+    _mention_unpushed(upstream, commit, run.say)
+    for _ in range(ATTEMPTS):
+        copy = _check_out(git, commit, board.private.resolve())
+        lines = score_board(open_board(copy.folder / prefix, board.private), run)
+        if run.dry:
+            return lines
+        if scored := _commit_results(copy, prefix, commit, lines):
+            try:
+                git("push", "--quiet", upstream.remote, f"{scored}:{upstream.ref}")
+            except GitError:
+                if commit == (commit := upstream.fetch()):
+                    raise
+                run.say(f"{upstream} has moved. Scoring what is new.")
+                continue
+            run.say(f"Pushed {scored[:10]} to {upstream}.")
+        _catch_up(board, upstream, scored or commit, run.say)
+        return lines
+    raise UserError(f"--push: {upstream} moved {ATTEMPTS} times in a row. Run `score` again.")
+
+
+def _upstream(board: Board) -> Upstream:
+    git = Git(board.root.resolve())
+    if not (branch := git.ask("symbolic-ref", "--short", "HEAD")):
+        raise UserError(f"--push: {git.folder} is not a git checkout of a branch. Clone the board.")
+    remote = git.ask("config", f"branch.{branch}.remote") or "origin"
+    if not git.ask("remote", "get-url", remote):
+        raise UserError(f"--push: {git.folder} has no remote. Run `git remote add origin URL`.")
+    ref = git.ask("config", f"branch.{branch}.merge") or f"refs/heads/{branch}"
+    return Upstream(git, remote, ref)
+
+
+def _mention_unpushed(upstream: Upstream, commit: str, say: Say) -> None:
+    git = upstream.git
+    if fork := git.ask("merge-base", commit, "HEAD"):
+        local = git.paths("diff", "--name-only", "--relative", fork, "--", *_INPUTS)
+        local += git.paths("ls-files", "--others", "--exclude-standard", "--", *_INPUTS)
+        if local:
+            say(f"Only {upstream} is scored. Changed here and not pushed: {examples(local)}.")
+
+
+def _check_out(git: Git, commit: str, private: Path) -> Git:
+    tree, index = private / "checkout" / "tree", private / "checkout" / "index"
+    if index.with_suffix(".lock").exists():
+        shutil.rmtree(tree.parent)
+    tree.mkdir(parents=True, exist_ok=True)
+    places = {
+        "GIT_DIR": git("rev-parse", "--absolute-git-dir"),
+        "GIT_WORK_TREE": str(tree),
+        "GIT_INDEX_FILE": str(index),
+    }
+    has_name = git.ask("var", "GIT_AUTHOR_IDENT") and git.ask("var", "GIT_COMMITTER_IDENT")
+    copy = Git(tree, places if has_name else places | _NOBODY)
+    copy("read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit)
+    copy("clean", "-ffdxq")
+    return copy
+
+
+def _commit_results(copy: Git, prefix: str, parent: str, lines: list[str]) -> str | None:
+    if not lines:
+        return None
+    copy("add", "--all", "--force", "--", f"{prefix}results")
+    # Only names that the board has checked: a commit message can close issues and mention people.
+    tracks = [line for line in lines if not line.startswith(" ")][:_LINES_IN_MESSAGE]
+    message = "\n".join([_SUBJECT, "", *tracks])
+    return copy("commit-tree", copy("write-tree"), "-p", parent, "-m", message)
+
+
+def _catch_up(board: Board, upstream: Upstream, commit: str, say: Say) -> None:
+    """Pulls into the maintainer's own checkout where that is safe. Scoring does not need it."""
+    git = upstream.git
+    try:
+        if git("rev-parse", "HEAD") == commit:
+            return
+        git("fetch", "--quiet", "--no-recurse-submodules", upstream.remote, upstream.ref)
+        if git.ask("merge-base", "--is-ancestor", "HEAD", commit) is None:
+            raise UserError(f"it has commits that {upstream} lacks.")
+        _refuse_overwriting(board, git, commit)
+        # A `score` without --push may have left results here. The pushed ones supersede them.
+        if git("status", "--porcelain", "--", "results"):
+            git("restore", "--source", commit, "--staged", "--worktree", "--", "results")
+        git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", commit)
+    except UserError as error:
+        say(f"This checkout is left behind {upstream}, for you to review and pull: {error}")
+
+
+def _refuse_overwriting(board: Board, git: Git, commit: str) -> None:
+    top, private = Path(git("rev-parse", "--show-toplevel")).resolve(), board.private.resolve()
+    runs_from_here = any(Path(entry).resolve().is_relative_to(top) for entry in sys.path)
+    data = [git.folder / name for name in (*_INPUTS, "results")]
+    for name in git.paths("diff", "--name-only", "--no-renames", "--no-relative", "HEAD", commit):
+        if (top / name).is_relative_to(private) or private.is_relative_to(top / name):
+            raise UserError(f"{name} would be written into the private folder.")
+        if runs_from_here and not any((top / name).is_relative_to(path) for path in data):
+            raise UserError(f"{name} could change the code that runs beside the key.")

@@ -1,0 +1,89 @@
+"""`score`: plan, reconcile every track, and only then write."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from spatialboard import atomic
+from spatialboard.board.folder import Board, open_board
+from spatialboard.errors import UserError
+from spatialboard.results.fingerprints import CAUSES
+from spatialboard.results.ledger import ledger_file, today
+from spatialboard.results.schema import results_file, stored_text
+from spatialboard_evaluator.run import changes, closed_tracks
+from spatialboard_evaluator.run.failures import BoardChanged, discreetly
+from spatialboard_evaluator.run.plan import Say, plan_board
+from spatialboard_evaluator.run.reconcile import Reconciler
+from spatialboard_evaluator.run.workers import Workers, work_folder
+
+_RESTARTS = 3
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    device: str
+    workers: Workers
+    dry: bool
+    say: Say
+
+
+@contextmanager
+def only_run(board: Board) -> Iterator[None]:
+    """The system frees the lock of a process that is killed."""
+    lock = FileLock(board.prepare_private() / "score.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(
+            f"Another `score` is running with {board.private}. It does all that is outstanding."
+        ) from None
+    try:
+        shutil.rmtree(work_folder(board), ignore_errors=True)
+        yield
+    finally:
+        lock.release()
+
+
+def score_board(board: Board, run: ScoreOptions) -> list[str]:
+    """Brings results/ up to date, and returns the lines that say what moved."""
+    with discreetly():
+        for _ in range(_RESTARTS):
+            with contextlib.suppress(BoardChanged):
+                return _score(board, run)
+            run.say("A bundle changed in mid-run. Starting again; what is scored is kept.")
+            board = open_board(board.root, board.private)
+        return _score(board, run)
+
+
+def _score(board: Board, run: ScoreOptions) -> list[str]:
+    day, plans = today(), plan_board(board, run.say)
+    leftovers = closed_tracks.left_behind(board, {(plan.task.id, plan.track) for plan in plans})
+    reconcilers = [Reconciler(plan, run.device, run.workers, day, run.say) for plan in plans]
+    lines: list[str] = []
+    files = {}
+    for reconciler in reconcilers:
+        plan, outcome = reconciler.plan, reconciler.run()
+        if outcome.results == plan.previous:
+            continue
+        moved = changes.moves(plan.previous, outcome.results)
+        lines += changes.report(outcome, moved)
+        # No score may be public without its try, so the ledger goes first.
+        ledger = changes.next_ledger(outcome, moved, day)
+        files[ledger_file(board, plan.task.id, plan.track)] = stored_text(ledger)
+        files[results_file(board, plan.task.id, plan.track)] = stored_text(outcome.results)
+    lines += (f"{old.task} ({old.track}): {CAUSES['closed']}" for old, _ in leftovers)
+    if run.dry:
+        return lines
+
+    atomic.sweep(board.results)
+    for path, text in files.items():
+        atomic.write(path, text)
+    for results, ledger in leftovers:
+        closed_tracks.retire(board, results, ledger, day)
+    for reconciler in reconcilers:
+        reconciler.tidy()
+    return lines

@@ -1,0 +1,82 @@
+"""Scores `distance` tasks: how far apart a method puts two marked points."""
+
+from typing import get_args
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spatialboard.board.benchmarks import Sampling
+from spatialboard.bundles.refusals import Refusal
+from spatialboard.metrics.distance import METRICS, Distances
+from spatialboard.predictions import LONGEST, SHORTEST, Patches, Predictions
+from spatialboard_evaluator.scorers import geometry
+from spatialboard_evaluator.scorers.scorer import Scorer, terms_of
+from spatialboard_evaluator.terms import COVERED, Terms, variant
+from spatialboard_evaluator.truth import Truth
+
+
+class DistanceScorer(Scorer):
+    def __init__(self, truth: Truth, track: str, device: torch.device) -> None:
+        super().__init__(truth, track, device)
+        self.pixels = self.floats([item.points for item in self.items])
+        self.sizes = self.floats([item.size for item in self.items])
+        self.measured = self.floats([line.distance for line in truth.lines])
+        self.intrinsics = self.floats([line.intrinsics for line in truth.lines])
+
+    def score(self, predictions: Predictions) -> Terms:
+        assert isinstance(predictions, Patches)
+        patches = geometry.keep_valid(self.floats(predictions.z))
+        offsets = geometry.patch_offsets(self.pixels, self.sizes, self.floats(predictions.grids))
+        depths = {m: geometry.sample_patches(patches, offsets, m) for m in get_args(Sampling)}
+        depth = depths.pop(self.spec.sampling)
+        rays = geometry.rays_through(self.pixels, self.intrinsics[:, None])
+        fov_error, variants = None, {}
+        if self.track.intrinsics == "predicted":
+            variants["true_intrinsics", ""] = self.terms(_apart(rays, depth))
+            own = self.floats(predictions.intrinsics)
+            has_camera = geometry.is_camera(own)
+            # Without intrinsics, a point map's own points say where its rays go.
+            own_rays = self.floats(predictions.xy) / patches[..., 1, 1, None]
+            rays = geometry.rays_through(self.pixels, own[:, None])
+            rays = rays.where(has_camera[:, None, None], own_rays)
+            if not np.isnan(predictions.intrinsics).all():
+                fov_error = geometry.fov_error(own, self.intrinsics, self.sizes[:, 0])
+            elif np.isnan(predictions.xy).all() and depth.isfinite().any():
+                # It was packed while the track gave intrinsics, so the method has not failed.
+                raise Refusal("wrong-form")
+        variants |= {("sampling", m): self.terms(_apart(rays, z)) for m, z in depths.items()}
+        terms = self.terms(_apart(rays, depth), fov_error)
+        for (analysis, against), others in variants.items():
+            terms |= {variant(analysis, against, name): found for name, found in others.items()}
+        return terms
+
+    def references(self) -> dict[str, Terms]:
+        guess = torch.full_like(self.measured, self.spec.constant_guess)
+        rows = {"constant": self.terms(_clamped(guess))}
+        covered = np.array([[line.sensor is not None for line in self.truth.lines]])
+        if covered.any():
+            readings = self.floats([line.sensor or (0, 0) for line in self.truth.lines])
+            found = sensor_distances(self.pixels, readings, self.intrinsics)
+            rows["sensor"] = self.terms(found) | {COVERED: covered}
+        return rows
+
+    def terms(self, found: tuple[Tensor, Tensor], fov_error: Tensor | None = None) -> Terms:
+        distances, invalid = found
+        return terms_of(METRICS, Distances(distances, self.measured, invalid, fov_error))
+
+
+def sensor_distances(pixels: Tensor, readings: Tensor, intrinsics: Tensor) -> tuple[Tensor, Tensor]:
+    return _apart(geometry.rays_through(pixels, intrinsics[:, None]), geometry.keep_valid(readings))
+
+
+def _apart(rays: Tensor, depths: Tensor) -> tuple[Tensor, Tensor]:
+    """Distances between the points at depths (items, 2) along rays (items, 2, 2), as `_clamped`."""
+    first, second = geometry.along(rays, depths).unbind(1)
+    return _clamped((first - second).square().sum(-1).sqrt())
+
+
+def _clamped(distances: Tensor) -> tuple[Tensor, Tensor]:
+    """The distances within their range, NaN at its lower end, and which lie at either end."""
+    clamped = distances.nan_to_num(nan=0).clamp(SHORTEST, LONGEST)
+    return clamped, (clamped == SHORTEST) | (clamped == LONGEST)

@@ -1,0 +1,32 @@
+"""Which figures a panel has, under which heading. Each is drawn only where it has data."""
+
+from spatialboard_generator.figures import curves, dots, heatmaps, scatters
+from spatialboard_generator.figures.plot import Figure
+from spatialboard_generator.panel import Panel
+from spatialboard_generator.render import File, json_file
+
+SECTIONS = {
+    "Findings": (
+        dots.rankings,
+        scatters.split_against_split,
+        scatters.accuracy_against_consistency,
+        dots.intrinsics_swap,
+        dots.with_humans,
+        dots.reference_gaps,
+        curves.sweeps,
+    ),
+    "Slices": (curves.slices,),
+    "The field": (heatmaps.head_to_head, heatmaps.agreement, curves.over_time),
+}
+
+
+def figures_of(panel: Panel) -> dict[str, list[Figure]]:
+    drawn = {
+        heading: [figure for draw in makers for figure in draw(panel)]
+        for heading, makers in SECTIONS.items()
+    }
+    return {heading: figures for heading, figures in drawn.items() if figures}
+
+
+def figure_file(stem: str, figure: Figure) -> File:
+    return json_file(f"{stem}.{figure.name}.json", {"data": figure.data, "layout": figure.layout})

@@ -1,0 +1,123 @@
+"""Figures with a point a method: one split against another, and accuracy against consistency."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from spatialboard.metrics.metric import Metric
+from spatialboard.results.leaderboard import Row, Score
+from spatialboard.results.summary import comparable
+from spatialboard_generator import wording
+from spatialboard_generator.figures import plot
+from spatialboard_generator.figures.plot import Figure, Json, Looks, Scale
+from spatialboard_generator.panel import Panel, rivals, yardsticks
+
+NAMED = 12
+
+
+class Point(NamedTuple):
+    row: Row
+    x: Score
+    y: Score
+
+
+def _cloud(
+    points: Sequence[Point], axes: tuple[tuple[str, Metric], tuple[str, Metric]], looks: Looks
+) -> tuple[list[Json], list[tuple[str, str]]]:
+    """Traces and legend. The leaders and references are named, over a grey cloud of the rest."""
+    (x_label, x_metric), (y_label, y_metric) = axes
+
+    def trace(some: Sequence[Point], mode: str, **more: object) -> Json:
+        tips = [plot.hover(p.row, (x_label, p.x, x_metric), (y_label, p.y, y_metric)) for p in some]
+        x, y = [p.x.value for p in some], [p.y.value for p in some]
+        return plot.scatter(x, y, mode, hovertext=tips, **more)
+
+    methods = [point for point in points if not point.row.is_reference]
+    named = [point for point in points if point.row.is_reference] + methods[:NAMED]
+    rest = methods[NAMED:]
+    data = [trace(rest, "markers", marker={"color": plot.FAINT, "size": 6})] if rest else []
+    # plots.js puts each name where there is room for it.
+    data += [
+        trace(
+            [p], "markers+text", marker=plot.marker(p.row, looks), text=[plot.row_label(p.row, 22)]
+        )
+        for p in named
+    ]
+    legend = [plot.legend_entry(point.row, looks) for point in named]
+    return data, legend + ([(wording.count(len(rest), "other"), "rest")] if rest else [])
+
+
+def split_against_split(panel: Panel) -> Iterator[Figure]:
+    """The first split against this one, or on the first split's own tab against each other."""
+    kind, metric = panel.table.kind, panel.metric
+    first, *others = (comparable(table) for table in panel.track.ranked.overall.values())
+    for other in others:
+        if panel.table.split not in (first.split, other.split):
+            continue
+        later = {row.key: row for row in other.rows if metric.name in row.scores}
+        points = [
+            Point(row, row.scores[metric.name], later[row.key].scores[metric.name])
+            for row in (*rivals(first), *yardsticks(first, metric))
+            if metric.name in row.scores and row.key in later and row.apart == later[row.key].apart
+        ]
+        if not (methods := [point for point in points if not point.row.is_reference]):
+            continue
+        names = wording.titled(first.split), wording.titled(other.split)
+        values = (score.value for point in points for score in point[1:])
+        scale = Scale.of(values, log=kind.robustness == "ratio", pad=0.1)
+        data, legend = _cloud(points, ((names[0], metric), (names[1], metric)), panel.site.looks)
+        worse = sum(metric.sign * (point.y.value - point.x.value) > 0 for point in methods)
+        finding = f"{worse:,} of {wording.count(len(methods), 'method')} worse on “{other.split}”"
+        if changes := [kind.against_first(p.x.value, p.y.value) for p in methods if p.x.value]:
+            typical = float(median(changes))
+            finding += (
+                f"; the median drop is {typical:.1f} points"
+                if kind.robustness == "drop"
+                else f"; the median {metric.label} is {typical:.2f} times that on “{first.split}”"
+            )
+        side = "below" if metric.better == "higher" else "above"
+        yield Figure(
+            f"against-{other.split}",
+            f"{names[0]} against {other.split}",
+            finding + ".",
+            f"Points {side} the dashed line do worse on “{other.split}”.",
+            [plot.guide([scale.low, scale.high], [scale.low, scale.high]), *data],
+            {
+                "xaxis": scale.axis(plot.axis_title(metric, names[0])),
+                "yaxis": scale.axis(plot.axis_title(metric, names[1])),
+            },
+            420,
+            numbers=f"{other.split}.robustness",
+            legend=legend,
+        )
+
+
+def accuracy_against_consistency(panel: Panel) -> Iterator[Figure]:
+    error, spread = panel.metric, panel.table.kind.by_name.get("rsd")
+    if spread is None:
+        return
+    points = [
+        Point(row, row.scores[error.name], row.scores[spread.name])
+        for row in (*rivals(panel.field), *yardsticks(panel.field, error))
+        if {error.name, spread.name} <= row.scores.keys()
+    ]
+    if not (methods := [point for point in points if not point.row.is_reference]):
+        return
+    accurate = min(methods, key=lambda point: (point.x.value, point.y.value)).row
+    steady = min(methods, key=lambda point: (point.y.value, point.x.value)).row
+    across = Scale.of((point.x.value for point in points), log=True, pad=0.12)
+    up = Scale.of((point.y.value for point in points), log=True, pad=0.12)
+    data, legend = _cloud(points, ((error.label, error), (spread.label, spread)), panel.site.looks)
+    yield Figure(
+        "consistency",
+        "Accuracy against consistency",
+        f"{accurate.name} is both the most accurate and the steadiest."
+        if accurate is steady
+        else f"{accurate.name} is the most accurate, but {steady.name} is the steadiest.",
+        "RSD is the spread of a scene's distances from view to view, right or not. "
+        "The lower left is best.",
+        data,
+        {"xaxis": across.axis(plot.axis_title(error)), "yaxis": up.axis(plot.axis_title(spread))},
+        420,
+        legend=legend,
+    )

@@ -1,0 +1,60 @@
+"""A benchmark's page: its tasks, the summary across them, its protocol, inputs and citation."""
+
+from collections.abc import Iterator
+
+from spatialboard.board.tasks import Benchmark
+from spatialboard.results.summary import EVERY, Summary, shown_metric, side_by_side, summaries
+from spatialboard_generator import addresses, wording
+from spatialboard_generator.figures.catalogue import figure_file
+from spatialboard_generator.figures.settings import settings_figures
+from spatialboard_generator.leaders import cards
+from spatialboard_generator.page_tables import PageColumn, PageTable, grid
+from spatialboard_generator.render import File, Renderer, download_files
+from spatialboard_generator.site import Site
+
+
+def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Iterator[File]:
+    address, boards = addresses.benchmark_page(benchmark), site.leaderboards(benchmark)
+    by_track, everything = summaries(boards), side_by_side(boards)
+    if len(by_track) > 1:
+        # The tab that opens first is one with a ranking, if any has one.
+        listed = ({EVERY: everything} | by_track).items()
+        by_track = dict(sorted(listed, key=lambda pair: not pair[1].across))
+    figures = list(settings_figures(everything, site.looks))
+    yield renderer.page(
+        address,
+        "benchmark.html",
+        benchmark.spec.title,
+        benchmark=benchmark,
+        cards=cards(site, benchmark),
+        summaries={name: (each, _grid(name, each)) for name, each in by_track.items()},
+        figures=figures,
+    )
+    for name, summary in by_track.items():
+        yield from download_files(f"{address}summary.{name}", [summary.table])
+    for figure in figures:
+        yield figure_file(f"{address}plot", figure)
+    if benchmark.spec.citation:
+        yield f"{address}{benchmark.name}.bib", benchmark.spec.citation.strip() + "\n"
+
+
+def _grid(name: str, summary: Summary) -> PageTable:
+    columns = [
+        PageColumn(summary.table, m, m.name, m.label, "Across tasks") for m in summary.across
+    ]
+    for table in summary.settings:
+        task, metric = table.task, shown_metric(table)
+        track = [wording.track_title(task, table.track)] * (len(task.spec.tracks) > 1)
+        if table.rows:
+            columns.append(
+                PageColumn(
+                    table,
+                    metric,
+                    f"{task.name}.{table.track}.{table.split}",
+                    wording.titled(table.split),
+                    " · ".join([task.title, *track]),
+                    addresses.task_page(task) + (f"?track={table.track}" if track else ""),
+                    wording.short_heading(metric),
+                )
+            )
+    return grid(f"Summary: {name}", columns, summary.table.rows, ranked=bool(summary.across))

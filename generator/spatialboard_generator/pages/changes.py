@@ -1,0 +1,74 @@
+"""The list of what each re-scoring changed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spatialboard.metrics.catalogue import KINDS
+from spatialboard.results.fingerprints import CAUSES
+from spatialboard.results.formats import number
+from spatialboard.results.ledger import Change, Move
+from spatialboard.results.schema import REFERENCE_NAMES, stored_text
+from spatialboard_generator import addresses
+from spatialboard_generator.render import File, Renderer
+from spatialboard_generator.site import Site, TrackResults
+
+# The ledger itself, which the page links to, has the rest.
+MOST_MOVES = 100
+
+
+class Moved(NamedTuple):
+    name: str
+    page: str | None
+    where: str
+    metric: str
+    before: str
+    after: str
+
+
+class Rescoring(NamedTuple):
+    day: str
+    track: TrackResults
+    causes: list[str]
+    # Those of whole splits come first.
+    moves: list[Moved]
+    total: int
+    ledger: str
+
+
+def changes_files(site: Site, renderer: Renderer) -> Iterator[File]:
+    found = []
+    for track in site.every_track():
+        ledger = f"{addresses.task_page(track.ranked.task)}ledgers/{track.name}.json"
+        found += [_rescoring(site, track, change, ledger) for change in track.ledger.changes]
+        if track.ledger.changes:
+            yield ledger, stored_text(track.ledger)
+    latest_first = sorted(found, key=lambda rescoring: rescoring.day)[::-1]
+    yield renderer.page("changes/", "changes.html", "Changes", sidebar=True, changes=latest_first)
+
+
+def _rescoring(site: Site, track: TrackResults, change: Change, ledger: str) -> Rescoring:
+    first = sorted(change.moves, key=lambda move: bool(move.slice))[:MOST_MOVES]
+    causes = [CAUSES.get(cause, cause) for cause in change.causes]
+    moves = [_moved(site, track, move) for move in first]
+    return Rescoring(change.day, track, causes, moves, len(change.moves), ledger)
+
+
+def _moved(site: Site, track: TrackResults, move: Move) -> Moved:
+    # The ledger outlives withdrawn methods and removed metrics.
+    profile = site.profiles.get((move.source, move.method))
+    metric = KINDS[track.ranked.task.spec.kind].by_name.get(move.metric)
+    gone = (
+        REFERENCE_NAMES.get(move.method, move.method) if move.source == "reference" else move.method
+    )
+    before, after = (
+        "none" if value is None else number(value, metric) if metric else f"{value:g}"
+        for value in (move.before, move.after)
+    )
+    return Moved(
+        profile.details.name if profile else gone,
+        addresses.method_page(profile.key) if profile else None,
+        ", ".join(filter(None, [move.split, move.slice])),
+        metric.label if metric else move.metric,
+        before,
+        after,
+    )

@@ -1,0 +1,84 @@
+"""One track and split of a task: what a tab of its pages shows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from spatialboard.board.tasks import Task
+from spatialboard.metrics.metric import Metric
+from spatialboard.results.leaderboard import Row, Table
+from spatialboard.results.summary import comparable, shown_metric
+from spatialboard.results.sweeps import Sweep, sweeps
+from spatialboard_generator import wording
+from spatialboard_generator.analyses import Analyses
+from spatialboard_generator.site import Site, TrackResults
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    site: Site
+    track: TrackResults
+    table: Table
+
+    @property
+    def stem(self) -> str:
+        """Starts the name of each of its files. Tracks and splits hold no dot."""
+        return f"{self.table.track}.{self.table.split}"
+
+    @property
+    def caption(self) -> str:
+        return wording.caption(self.table)
+
+    @property
+    def analyses(self) -> Analyses:
+        return self.track.analyses[self.table.split] | self.track.analyses[""]
+
+    @cached_property
+    def metric(self) -> Metric:
+        return shown_metric(self.table)
+
+    @cached_property
+    def field(self) -> Table:
+        """The rows that may be drawn together."""
+        return comparable(self.table)
+
+    @cached_property
+    def slices(self) -> dict[str, list[Table]]:
+        """By slice, this split's levels, the withheld among them."""
+        of_split = {
+            name: [table for table in tables if table.split == self.table.split]
+            for name, tables in self.track.ranked.sliced.items()
+        }
+        return {name: tables for name, tables in of_split.items() if tables}
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        return sweeps(self.table)
+
+
+def panels(site: Site, task: Task) -> list[Panel]:
+    tracks = site.tracks[task.id].values()
+    return [Panel(site, t, table) for t in tracks for table in t.ranked.overall.values()]
+
+
+def rivals(table: Table) -> list[Row]:
+    """The rows that compete, in order. One that lost its place by failing items does not."""
+    rows = [row for row in table.rows if not row.is_reference]
+    if table.kind.limits_invalid:
+        return [row for row in rows if "rank" in row.scores] or rows
+    return rows
+
+
+def best_first(rows: Iterable[Row], metric: Metric) -> list[Row]:
+    having = (row for row in rows if metric.name in row.scores)
+    return sorted(having, key=lambda row: metric.sign * row.scores[metric.name].value)
+
+
+def yardsticks(table: Table, metric: Metric) -> list[Row]:
+    """The references that have the metric. A paper's humans and chance yield to ours."""
+    found: dict[str, Row] = {}
+    for row in sorted(table.rows, key=lambda row: row.source != "reference"):
+        if row.is_reference and metric.name in row.scores:
+            role = next((word for word in ("human", "chance") if word in row.method), row.method)
+            found.setdefault(role, row)
+    return best_first(found.values(), metric)

@@ -1,0 +1,79 @@
+"""Templates to Markdown pages, in which a stranger's text can only be text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from markupsafe import Markup
+
+from spatialboard.errors import UserError
+from spatialboard.metrics.catalogue import KINDS
+from spatialboard.results import formats
+from spatialboard.results.leaderboard import Table
+from spatialboard.text import one_line, printable
+from spatialboard_generator import addresses, wording
+from spatialboard_generator.site import Site
+
+# A path from the site's root, and its content.
+File = tuple[str, str | bytes]
+
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+DOWNLOADS = {"csv": formats.to_csv, "json": formats.to_json, "tex": formats.to_latex}
+
+
+def _as_text(value: Any) -> Any:
+    """Markdown finds a code fence even inside HTML, so no value may start a line."""
+    if type(value) is not str or value.isprintable():
+        return value
+    return Markup(escape(printable(value.replace("\r\n", "\n"))).replace("\n", "&#10;"))
+
+
+class Renderer:
+    """Each page is one block of HTML, which Markdown passes through without reading it."""
+
+    def __init__(self, site: Site, templates: Path) -> None:
+        self.own_tabs = addresses.has_own_tabs(site.board)
+        self.environment = Environment(
+            loader=FileSystemLoader(templates, encoding="utf-8-sig"),
+            autoescape=True,
+            finalize=_as_text,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.environment.globals.update(
+            site=site, at=addresses, say=wording, formats=formats, kinds=KINDS
+        )
+
+    def page(
+        self, address: str, template: str, title: str, *, sidebar: bool = False, **context: Any
+    ) -> File:
+        try:
+            body = self.environment.get_template(template).render(
+                root="../" * address.count("/"), title=title, **context
+            )
+        except TemplateError as error:
+            name, line = getattr(error, "name", None) or template, getattr(error, "lineno", None)
+            where = f"site_src/templates/{name}" + (f", line {line}" if line else "")
+            raise UserError(f"{where}: {error.message}. Mend it, or delete it.") from None
+        sidebar |= address.startswith("benchmarks/") and not self.own_tabs
+        # The theme does not escape a title.
+        front = {"title": escape(one_line(title)), "hide": ["toc", *["navigation"] * (not sidebar)]}
+        return (
+            f"{address}index.md",
+            f"---\n{yaml.dump(front, Dumper=_DUMPER)}---\n\n{body.strip()}\n",
+        )
+
+
+def json_file(path: str, content: Any) -> File:
+    return path, json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def download_files(stem: str, tables: Sequence[Table]) -> Iterator[File]:
+    """The same bytes as `spatialboard table` prints."""
+    return ((f"{stem}.{suffix}", write(tables)) for suffix, write in DOWNLOADS.items())

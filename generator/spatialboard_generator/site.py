@@ -1,0 +1,93 @@
+"""All that the site is made from: a board's public files, read once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from spatialboard.board.folder import Board
+from spatialboard.board.submissions import Details, Method, read_methods
+from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.errors import Problems
+from spatialboard.results.fingerprints import out_of_date
+from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Table, leaderboard
+from spatialboard.results.ledger import Ledger, read_ledger
+from spatialboard.results.schema import read_results
+from spatialboard_generator.analyses import Analyses, analyses_of
+from spatialboard_generator.method_colours import Look, assign_looks
+
+
+@dataclass(frozen=True)
+class TrackResults:
+    ranked: Leaderboard
+    ledger: Ledger
+    # Why `score` would work its results out again. Empty if they are current.
+    stale: list[str]
+    # By split.
+    analyses: dict[str, Analyses]
+
+    @property
+    def name(self) -> str:
+        return self.ranked.track
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A submitted or a reported method, with its row in each split that has one."""
+
+    key: RowKey
+    details: Details
+    rows: list[tuple[Table, Row]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Site:
+    board: Board
+    methods: dict[str, Method]
+    # By task id, then by name.
+    tracks: dict[str, dict[str, TrackResults]]
+    profiles: dict[RowKey, Profile]
+    looks: dict[RowKey, Look]
+
+    def every_track(self) -> Iterator[TrackResults]:
+        return (track for of_task in self.tracks.values() for track in of_task.values())
+
+    def leaderboards(self, benchmark: Benchmark) -> list[Leaderboard]:
+        return [t.ranked for t in self.every_track() if t.ranked.task.benchmark is benchmark]
+
+
+def benchmarks_in_order(board: Board) -> list[Benchmark]:
+    """Those that take submissions come first."""
+    listed = board.benchmarks.values()
+    return sorted(listed, key=lambda each: not any(task.items for task in each.tasks.values()))
+
+
+def gather(board: Board) -> Site:
+    methods = read_methods(board)
+    tracks: dict[str, dict[str, TrackResults]] = {}
+    with Problems() as problems:
+        for task in board.tasks.values():
+            with problems.collect():
+                tracks[task.id] = {t: _track(board, task, t, methods) for t in task.spec.tracks}
+    tracks = {t.id: tracks[t.id] for b in benchmarks_in_order(board) for t in b.tasks.values()}
+    profiles: dict[RowKey, Profile] = {
+        ("scored", name): Profile(("scored", name), method.submission or Details(name=name))
+        for name, method in methods.items()
+    }
+    tables = [
+        table
+        for of_task in tracks.values()
+        for track in of_task.values()
+        for table in track.ranked.overall.values()
+    ]
+    for table in tables:
+        for row in table.rows:
+            if not row.is_reference:
+                profile = profiles.setdefault(row.key, Profile(row.key, row.details))
+                profile.rows.append((table, row))
+    return Site(board, methods, tracks, profiles, assign_looks(tables))
+
+
+def _track(board: Board, task: Task, name: str, methods: dict[str, Method]) -> TrackResults:
+    results = read_results(board, task.id, name)
+    ranked = leaderboard(task, name, results, methods)
+    stale = out_of_date(task, results) if results else []
+    return TrackResults(ranked, read_ledger(board, task.id, name), stale, analyses_of(ranked))

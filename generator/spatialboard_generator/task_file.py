@@ -1,0 +1,66 @@
+"""benchmarks/B/T/results.json: everything that the site knows of a task, for programs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spatialboard.board.records import FORMAT
+from spatialboard.board.submissions import Details
+from spatialboard.board.tasks import Task
+from spatialboard.results.formats import table_record
+from spatialboard_generator.panel import Panel
+from spatialboard_generator.site import Site, TrackResults
+
+
+def task_record(site: Site, task: Task, panels: Sequence[Panel]) -> dict[str, Any]:
+    rows = {row.key: row for panel in panels for row in panel.table.rows}
+    spec = task.benchmark.spec
+    return {
+        "format": FORMAT,
+        "task": task.id,
+        "title": task.title,
+        "kind": task.spec.kind,
+        "open": bool(task.items),
+        "truth": spec.truth,
+        "labels_published": spec.labels_published,
+        "synthetic": spec.synthetic,
+        "citation": spec.citation,
+        "methods": [
+            {
+                "method": row.method,
+                "source": row.source,
+                **row.details.model_dump(include=set(Details.model_fields)),
+            }
+            for row in rows.values()
+        ],
+        "tracks": {
+            name: _track_record(track, [panel for panel in panels if panel.track is track])
+            for name, track in site.tracks[task.id].items()
+        },
+    }
+
+
+def _track_record(track: TrackResults, panels: Sequence[Panel]) -> dict[str, Any]:
+    ranked = track.ranked
+    tables = [*ranked.overall.values(), *(t for tables in ranked.sliced.values() for t in tables)]
+    return {
+        "out_of_date": track.stale,
+        "tables": [table_record(table) for table in tables],
+        "analyses": {
+            name: [finding._asdict() for finding in findings]
+            for name, findings in ranked.analyses.items()
+        },
+        "sweeps": [
+            {
+                "split": panel.table.split,
+                "family": sweep.family,
+                "setting": sweep.setting,
+                "fixed": dict(sweep.fixed),
+                "points": [
+                    {"value": value, "method": row.method, "source": row.source}
+                    for value, row in sweep.points
+                ],
+            }
+            for panel in panels
+            for sweep in panel.sweeps
+        ],
+    }

@@ -1,0 +1,124 @@
+"""The board's own files: definitions, items, reported figures, results and submissions."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from spatialboard import limits
+from spatialboard.board.config import CONFIG_FILE
+from spatialboard.board.folder import Board
+from spatialboard.board.submissions import DESCRIPTION, Entry, Method
+from spatialboard.board.tasks import Task
+from spatialboard.bundles import keys
+from spatialboard.bundles.refusals import Refusal
+from spatialboard.bundles.sealed import inspect_bundle
+from spatialboard.check.faults import BoardFault, BoardFaults
+from spatialboard.errors import UserError, suggestion
+from spatialboard.results.ledger import ledger_file, read_ledger
+from spatialboard.results.reported import read_reported
+from spatialboard.results.schema import read_results, results_file
+
+_TRUTH_FIELDS = {"answer", "distance", "depth", "depths", "pose", "human", "human_matches"}
+
+
+def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
+    """Returns the tasks whose items can be read."""
+    readable = {}
+    for benchmark in board.benchmarks.values():
+        with faults.reading(benchmark.folder / "reported.csv"):
+            read_reported(benchmark)
+    for task in board.tasks.values():
+        with faults.reading(task.items_file):
+            fields = {field for item in task.items for field in item.model_extra or ()}
+            readable[task.id] = task
+            if task.hidden and (shown := sorted(fields & _TRUTH_FIELDS)):
+                faults.add(
+                    task.items_file,
+                    f"is public, but has the truth's field {', '.join(shown)}. Move that to the "
+                    "task's truth.jsonl in the private folder.",
+                )
+        for track in task.spec.tracks:
+            with faults.reading(results_file(board, task.id, track)):
+                read_results(board, task.id, track)
+            with faults.reading(ledger_file(board, task.id, track)):
+                read_ledger(board, task.id, track)
+    for folder in sorted(board.root.glob("benchmarks/*/")):
+        if folder.name not in board.benchmarks and not folder.name.startswith("."):
+            faults.add(folder, "has no benchmark.yml, so it is left out.", blocks=False)
+    for grant in board.config.quota.grants:
+        if grant.task and grant.task not in board.tasks:
+            hint = suggestion(grant.task, board.tasks)
+            faults.add(CONFIG_FILE, f"a grant names the unknown task {grant.task!r}. {hint}")
+    return readable
+
+
+def check_submissions(
+    board: Board,
+    methods: Mapping[str, Method],
+    readable: Mapping[str, Task],
+    key_ids: Collection[str] | None,
+    faults: BoardFaults,
+) -> None:
+    """`key_ids` is None if board.pub cannot be read."""
+    for name in _names(board.submissions):
+        if name not in methods and not (board.submissions / name).is_symlink():
+            faults.add(
+                board.submissions / name,
+                "is not a method's folder, named with at most 80 letters, digits, '.', '-' and "
+                "'_'. Remove it; `spatialboard pack` makes the folder.",
+            )
+    for method in methods.values():
+        description = f"submissions/{method.id}/{DESCRIPTION}"
+        faults.extend(BoardFault(description, problem) for problem in method.problems)
+        bundles = {e.source.name for e in method.entries if isinstance(e.source, Path)}
+        for name in _names(method.folder):
+            if name != DESCRIPTION and name not in bundles:
+                faults.add(
+                    method.folder / name,
+                    f"does not belong here: a method has only {DESCRIPTION} and the bundles that "
+                    "`pack` wrote, under the names it gave them. Remove it.",
+                )
+        for entry in method.entries:
+            try:
+                _check_entry(board, method, entry, readable, key_ids)
+            except UserError as error:
+                if isinstance(entry.source, Path):
+                    faults.add(entry.source, str(error))
+                else:
+                    faults.add(description, f"the bundle for {entry.task}: {error}")
+
+
+def _names(folder: Path) -> list[str]:
+    """All but the small files that git and file managers keep there."""
+    return sorted(
+        path.name
+        for path in (folder.iterdir() if folder.is_dir() else ())
+        if path.name not in (".gitkeep", ".DS_Store")
+        or not path.is_file()
+        or path.stat().st_size > limits.SUBMISSION_YML_BYTES
+    )
+
+
+def _check_entry(
+    board: Board,
+    method: Method,
+    entry: Entry,
+    readable: Mapping[str, Task],
+    key_ids: Collection[str] | None,
+) -> None:
+    task = board.task(entry.task)
+    task.track(entry.track)
+    if task.id not in readable or method.submission is None or key_ids is None:
+        return
+    task.require_open()
+    if not key_ids:
+        keys.current_key(board)
+    if not isinstance(entry.source, Path):
+        if not board.config.may_download(entry.source.url):
+            raise UserError(
+                "Its URL should be https, with no spaces, on a host that board.yml lists: "
+                f"{', '.join(board.config.hosts) or 'none so far'}. Move it, or ask a maintainer."
+            )
+    elif entry.source.lstat().st_size > limits.BUNDLE_IN_GIT_BYTES:
+        raise Refusal("too-large")
+    else:
+        inspect_bundle(entry.source, entry, method.submission.owner, task, key_ids)

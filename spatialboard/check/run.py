@@ -1,0 +1,55 @@
+"""Runs every check, and decides which faults stand in a pull request's way."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from spatialboard.board.config import CONFIG_FILE
+from spatialboard.board.folder import open_board
+from spatialboard.board.submissions import read_methods
+from spatialboard.board.tasks import Task
+from spatialboard.bundles import keys
+from spatialboard.check.contents import check_definitions, check_submissions
+from spatialboard.check.faults import BoardFault, BoardFaults
+from spatialboard.check.pull_request import check_pull_request, open_pull_request
+from spatialboard.check.tree import check_tree
+
+
+def check_board(root: Path, base: str | None = None, author: str | None = None) -> list[BoardFault]:
+    """Every fault of the board, and of the pull request if `base` and `author` name one."""
+    # What everything else is checked against, and the rules. These faults always block.
+    firm = BoardFaults(root)
+    # In a pull request, these block only in the files that it changes.
+    local = BoardFaults(root)
+    with firm.reading(CONFIG_FILE):
+        board = open_board(root)
+    if firm:
+        return firm
+    request = open_pull_request(root, base, author) if base and author else None
+
+    methods = read_methods(board)
+    tasks: dict[str, Task] = {}
+    key_ids = open_folders = None
+    with firm.reading(keys.PUBLIC_FILE):
+        key_ids = list(keys.public_keys(board))
+    with firm.reading("benchmarks"):
+        open_folders = {
+            local.name(t.benchmark.folder) for t in board.tasks.values() if not t.hidden
+        }
+        tasks = check_definitions(board, firm)
+        check_submissions(board, methods, tasks, key_ids, local)
+    check_tree(board, open_folders, local)
+    if request is None:
+        return list(dict.fromkeys(firm + local))
+
+    with firm.reading(CONFIG_FILE):
+        check_pull_request(board, request, methods, tasks, firm)
+    touched = {str(p) for name in request.changed for p in PurePosixPath(name, "_").parents}
+    # A new folder without its description has a fault in a file that is not there to change.
+    touched |= {f"{name}/submission.yml" for name in touched}
+    judged = (fault if fault.path in touched else _already_there(fault) for fault in local)
+    return list(dict.fromkeys([*firm, *judged]))
+
+
+def _already_there(fault: BoardFault) -> BoardFault:
+    """Such as another owner's bundle, gone stale since a maintainer changed the items."""
+    return replace(fault, message=f"{fault.message} (Not from this pull request.)", blocks=False)

@@ -1,0 +1,1 @@
+"""The forms that predictions take: how each is found, reduced, and stored in a bundle."""

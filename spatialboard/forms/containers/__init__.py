@@ -1,0 +1,1 @@
+"""Files and in-memory values that hold named arrays, behind one interface."""

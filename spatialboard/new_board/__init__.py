@@ -1,0 +1,1 @@
+"""`init`: the files, the pinned version and the key that a board starts with."""
