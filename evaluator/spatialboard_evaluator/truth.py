@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field, PositiveFloat
 
 from spatialboard.board.benchmarks import KindName
@@ -14,6 +13,7 @@ from spatialboard.board.items import Intrinsics, Item, Line, read_lines
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
 from spatialboard.predictions import LONGEST, MATCHES_A_PAIR, SHORTEST
+from spatialboard.rigid import pose_fault
 
 TRUTH_FILE = "truth.jsonl"
 NEEDED: dict[KindName, tuple[str, ...]] = {
@@ -41,6 +41,10 @@ class TruthLine(Line):
     human: str | None = None
     sensor: tuple[float, float] | None = None
     human_matches: Annotated[tuple[Four, ...], Field(max_length=MATCHES_A_PAIR)] | None = None
+
+    @property
+    def stated_scale(self) -> float | None:
+        return self.scale if "scale" in self.model_fields_set else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,16 +95,11 @@ def read_truth(board: Board, task: Task) -> Truth:
 
 
 def _check_unit(truth: Truth) -> None:
-    """One map stands for all: a missing scale is a mistake of the whole file."""
-    first = next(truth.map_files(), None)
-    if first and "scale" not in truth.lines[0].model_fields_set:
-        from spatialboard.forms.maps.measured_depth import holds_integers
+    """Reports a forgotten scale before any bundle is scored. Reading a map checks it too."""
+    if (first := next(truth.map_files(), None)) and truth.lines[0].stated_scale is None:
+        from spatialboard.forms.maps.measured_depth import open_depth
 
-        if holds_integers(first):
-            raise UserError(
-                f"{first}: holds integers, so its unit is unknown. Give each line of {TRUTH_FILE} "
-                'a scale in units a metre, such as "scale": 1000 for millimetres.'
-            )
+        open_depth(first, None)
 
 
 def truth_fault(line: TruthLine, item: Item, kind: KindName) -> str | None:
@@ -114,9 +113,6 @@ def truth_fault(line: TruthLine, item: Item, kind: KindName) -> str | None:
         return "should have [fx, fy, cx, cy] as `intrinsics`, and in a matching task one a view."
     if kind == "distance" and not SHORTEST < (line.distance or 0) < LONGEST:
         return "has a `distance` that is not between 1 mm and 1 km. Give it in metres."
-    if kind == "matching":
-        pose = np.array(line.pose)
-        rigid = np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=1e-2)
-        if not rigid or not np.allclose(pose[3], (0, 0, 0, 1)):
-            return "has a `pose` that is not a rotation and translation above the row 0, 0, 0, 1."
+    if kind == "matching" and line.pose and (fault := pose_fault(line.pose)):
+        return f"has a `pose` that {fault}"
     return None

@@ -14,6 +14,8 @@ from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import Problems, UserError, suggestion
 
 PRIVATE_VARIABLE = "SPATIALBOARD_PRIVATE"
+PRIVATE_FOLDER = ".private"
+CACHE_FOLDER = "cache"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,11 @@ class Board:
     @property
     def results(self) -> Path:
         return self.root / "results"
+
+    @property
+    def cache(self) -> Path:
+        """Scoring keeps work here that it can do again, in a folder for each task."""
+        return self.private / CACHE_FOLDER
 
     @cached_property
     def benchmarks(self) -> dict[str, Benchmark]:
@@ -86,5 +93,7 @@ def open_board(folder: str | os.PathLike[str] = ".", private: Path | None = None
             f"{root.resolve()}: is not a board (it has no board.yml). Run this in a board's "
             "folder, pass --board DIR, or make one with `spatialboard init`."
         )
-    private = private or Path(os.environ.get(PRIVATE_VARIABLE) or root / ".private").expanduser()
+    private = (
+        private or Path(os.environ.get(PRIVATE_VARIABLE) or root / PRIVATE_FOLDER).expanduser()
+    )
     return Board(root, read_yaml(root / "board.yml", Config), private)

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from spatialboard.errors import UserError
 from spatialboard.forms.containers.opening import find_map, open_container
 from spatialboard.forms.containers.stored_arrays import axes_of
-from spatialboard.forms.maps.measured_depth import holds_integers, read_depth
+from spatialboard.forms.maps.measured_depth import read_depth
 from tests.maps.scenes import real_scene, small_scene, write
 
 
@@ -53,7 +53,11 @@ def test_depth(real, name):
     measured = read_depth(real.out / f"s/a.{suffix}", scale)
     assert measured.dtype == np.float32 and measured.flags.c_contiguous
     np.testing.assert_allclose(measured, real.depth, rtol=1e-6)
-    assert holds_integers(real.out / f"s/a.{suffix}") == (scale > 1)
+    if scale > 1:
+        with pytest.raises(UserError, match="integers, so its unit is unknown"):
+            read_depth(real.out / f"s/a.{suffix}")
+    else:
+        np.testing.assert_array_equal(read_depth(real.out / f"s/a.{suffix}"), measured)
 
 
 POINTS = {

@@ -80,6 +80,7 @@ def cut(name):
         (lambda scene: (scene / "intrinsics.txt").unlink(), "distance-0", "no intrinsics"),
         (write("intrinsics.txt", "0.9 1.2 0.5 0.5"), "intrinsics.txt", "colour image's pixels"),
         (write("intrinsics.txt", "200 0 0\n0 200 0\n128 96 1"), "intrinsics.txt", "fx 0 cx"),
+        (write("intrinsics.txt", "200 1 128 0 200 96 0 0 1"), "intrinsics.txt", "fx 0 cx"),
         (write("intrinsics.txt", "200,5 200,5 128,0 96,0"), "intrinsics.txt", "decimal points"),
         (write("pose/1.txt", "2 0 0 0 0 2 0 0 0 0 2 0"), "1.txt", "not a rotation"),
         (write("markers.csv", "frame,x0,y0,x1,y1\n9,1,1,2,2"), "line 2", "no frame '9'"),

@@ -85,7 +85,7 @@ def test_maps(scene, suffix):
 
     def both_ways():
         with contextlib.suppress(UserError):
-            read_depth(path)
+            read_depth(path, 1000)
         patches()
 
     whole, expected = path.read_bytes(), patches().predictions.z

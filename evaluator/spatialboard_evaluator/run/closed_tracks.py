@@ -37,5 +37,5 @@ def retire(board: Board, results: Results, ledger: Ledger, day: date) -> None:
     change = Change(day=day.isoformat(), causes=["closed"], step=step, moves=last)
     kept = Ledger(tries=ledger.tries, changes=recorded(ledger, change))
     atomic.write(ledger_file(board, task, track), stored_text(kept))
-    shutil.rmtree(board.private / "cache" / task / track, ignore_errors=True)
+    shutil.rmtree(board.cache / task / track, ignore_errors=True)
     results_file(board, task, track).unlink()

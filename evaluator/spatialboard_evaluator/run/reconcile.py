@@ -36,7 +36,7 @@ class Reconciler:
         self.examiner = BundleScorer(
             plan.board, plan.key_ids, plan.truth, plan.track, device, plan.fingerprints
         )
-        self.cache = Cache(plan.board.private / "cache" / plan.task.id / plan.track)
+        self.cache = Cache(plan.board.cache / plan.task.id / plan.track)
         self.candidates = {candidate.entry.method: candidate for candidate in plan.candidates}
         self.before = plan.previous.bundles if plan.previous else {}
         # By method: None once it is scored, else why not.

@@ -35,7 +35,7 @@ def _map_digests(board: Board, truth: Truth) -> list[str]:
     files = list(truth.map_files())
     if not files:
         return []
-    memo = board.private / "cache" / truth.task.id / "maps.json"
+    memo = board.cache / truth.task.id / "maps.json"
     known: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
         known = json.loads(memo.read_bytes())

@@ -12,7 +12,7 @@ def true_depth(
     truth: Truth, line: TruthLine, name: str, size: tuple[int, int]
 ) -> NDArray[np.float32]:
     """In metres, and of the size that the item states."""
-    depth = read_depth(truth.folder / name, line.scale)
+    depth = read_depth(truth.folder / name, line.stated_scale)
     if depth.shape[::-1] != size:
         raise UserError(
             f"{truth.folder / name}: is {depth.shape[1]}×{depth.shape[0]}, but item {line.id!r} "

@@ -13,6 +13,7 @@ from spatialboard.forms.containers.opening import open_container, small_array
 from spatialboard.forms.containers.stored_arrays import LONE, Container, Stored, in_memory
 from spatialboard.forms.faults import Fault, blaming
 from spatialboard.forms.maps.cameras import Camera, cameras_in
+from spatialboard.forms.matrix_text import words_by_line
 from spatialboard.forms.options import Reading
 from spatialboard.text import open_text
 
@@ -69,8 +70,7 @@ def sidecar_cameras(container: Container, frames: int) -> list[Camera] | None:
 
 
 def _rows(text: str) -> list[list[str]]:
-    lines = (re.findall(r"[^\s,;\[\]()\"]+", line.partition("#")[0]) for line in text.splitlines())
-    return [line for line in lines if line]
+    return [words for words in words_by_line(text) if words]
 
 
 def _numbers(value: Any) -> Stored:

@@ -3,6 +3,7 @@
 import math
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from spatialboard.forms.containers.opening import first_key, small_array
@@ -24,6 +25,7 @@ FAILED: Pinhole = (math.nan,) * 4
 # As a share of the width or height: how far off centre a principal point raises no doubt.
 _CENTRED = 0.04
 _FORMS = "a 3×3 matrix, [fx, fy, cx, cy] or a focal length"
+_ROWS = "Its rows should be `fx 0 cx`, `0 fy cy` and `0 0 1`."
 
 
 class Camera(NamedTuple):
@@ -92,14 +94,25 @@ def _camera(values: NDArray[Any]) -> Camera:
         return Camera("pinhole", *values.tolist())
     if values.shape not in ((9,), (3, 3), (3, 4), (4, 4)):
         raise Fault(f"has intrinsics of shape {values.shape}. Give {_FORMS}.")
-    matrix = values.reshape(3, 3) if values.size == 9 else values[:3, :3]
-    (fx, skew, cx), (below, fy, cy), (left, middle, one) = matrix.tolist()
+    return Camera("pinhole", *pinhole_of(values.reshape(3, 3) if values.size == 9 else values))
+
+
+def pinhole_of(matrix: NDArray[Any], *, measured: bool = False) -> Pinhole:
+    """From the top left 3×3 of a camera matrix. The caller checks the focal lengths.
+
+    A method's estimate may be slightly skewed. A `measured` camera becomes truth, so it may not.
+    """
+    (fx, skew, cx), (below, fy, cy), (left, middle, one) = matrix[:3, :3].tolist()
     if fx > 0 and fy > 0 and math.isfinite(fx + fy):
         if (left or middle) and not (cx or cy):
-            raise Fault("has a transposed camera matrix. Put cx and cy in its last column.")
-        if max(abs(skew / fx), abs(below / fy), abs(left), abs(middle), abs(one - 1)) > 1e-2:
-            raise Fault("has intrinsics that are not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]].")
-    return Camera("pinhole", fx, fy, cx, cy)
+            raise Fault(f"has a transposed camera matrix. {_ROWS}")
+        if measured:
+            wrong = not np.allclose((skew, below, left, middle, one), (0, 0, 0, 0, 1), atol=1e-3)
+        else:
+            wrong = max(map(abs, (skew / fx, below / fy, left, middle, one - 1))) > 1e-2
+        if wrong:
+            raise Fault(f"has intrinsics that are not a camera matrix. {_ROWS}")
+    return fx, fy, cx, cy
 
 
 def in_image(camera: Camera, grid: Grid, image: Size, options: Reading) -> Pinhole:

@@ -8,23 +8,23 @@ from numpy.typing import NDArray
 from spatialboard.forms.containers.opening import DEPTH_KEYS, find_map, open_container
 from spatialboard.forms.containers.stored_arrays import Raster, axes_of
 from spatialboard.forms.faults import blaming
+from spatialboard.forms.maps.units import STATE_SCALE, check_unit_known
 
 
-def _raster(path: Path) -> Raster:
-    stored = find_map(open_container(str(path)), DEPTH_KEYS)
-    return stored.raster(axes_of(stored.shape, 1, 1), 0)
-
-
-def holds_integers(path: Path) -> bool:
-    """Whether the map needs a scale, since whole numbers are not metres."""
+def open_depth(path: Path, scale: float | None, advice: str = STATE_SCALE) -> Raster:
+    """Opens a map without decoding it. Refuses integers that have no scale, with this advice."""
     with blaming(path):
-        return _raster(path).dtype.kind != "f"
+        stored = find_map(open_container(str(path)), DEPTH_KEYS)
+        raster = stored.raster(axes_of(stored.shape, 1, 1), 0)
+        check_unit_known(raster.dtype, scale, advice)
+    return raster
 
 
-def read_depth(path: Path, scale: float = 1.0) -> NDArray[np.float32]:
-    """An (h, w) map in metres, from a file in `scale` units a metre. It may be read-only."""
+def read_depth(path: Path, scale: float | None = None) -> NDArray[np.float32]:
+    """An (h, w) map in metres, from a file with `scale` units per metre. It may be read-only."""
     with blaming(path):
-        stored = _raster(path).whole()[..., 0]
+        stored = open_depth(path, scale).whole()[..., 0]
+    scale = scale or 1
     if scale == 1 and stored.dtype == np.float32 and stored.flags.aligned:
         return np.ascontiguousarray(stored)
     with np.errstate(all="ignore"):

@@ -14,6 +14,7 @@ from spatialboard.forms.maps.grids import Size, place
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import recover_pose
+from spatialboard.forms.maps.units import PASS_SCALE, check_unit_known
 from spatialboard.predictions import Grid, Patches, WholeMap, on_map
 
 NO_CAMERA = (
@@ -24,10 +25,6 @@ NO_CAMERA = (
 _NO_CAMERA_TO_CONVERT = (
     "has no intrinsics, without which its values cannot become z-depth. Save them with each map, "
     "or pass --intrinsics, --focal or --fov."
-)
-_NO_SCALE = (
-    "holds {bits}-bit integers, so its unit is unknown. Pass --scale 1000 for millimetres, or "
-    "--scale 256 for KITTI."
 )
 
 
@@ -71,8 +68,8 @@ class Reducer:
         layout, options = self.layout, self.layout.options
         scale, invalid = options.scale, options.invalid
         if dtype.kind != "f" and layout.depth == "depth":
-            if not (scale := scale or layout.preset.scale):
-                raise Fault(_NO_SCALE.format(bits=8 * dtype.itemsize))
+            scale = scale or layout.preset.scale
+            check_unit_known(dtype, scale, PASS_SCALE)
             invalid = 0 if invalid is None else invalid
         grid = place((width, height), image, options.fit, layout.preset.multiple)
         own = in_image(camera, grid, image, options) if camera and layout.reads_camera else None

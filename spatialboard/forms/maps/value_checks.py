@@ -17,10 +17,9 @@ from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import projects_onto_itself
 from spatialboard.forms.maps.reducing import Reducer
+from spatialboard.forms.maps.units import SCALE_MEANING, predicted_in_wrong_unit
 from spatialboard.predictions import Grid, Patches, WholeMap
 
-# Metres. A median at or past these is a mistake of unit.
-FARTHEST, NEAREST = 100.0, 0.01
 SAMPLED_MAPS = 12
 PREVIEWED_MAPS = 4
 _SAMPLES_A_SIDE = 64
@@ -125,12 +124,11 @@ def _check_unit(where: str, median: float, survey: Survey, values: NDArray[Any])
     if scale == 1 and not survey.integers:
         return
     sure = "" if survey.integers else " If they really are metres, pass --scale 1."
-    absurd = median >= FARTHEST or (median < NEAREST and (scale or layout.preset.scale))
+    absurd = predicted_in_wrong_unit(median, scaled=bool(scale or layout.preset.scale))
     if absurd and layout.needs_metres:
         raise UserError(
             f"{where}: the median depth would be {median:.4g} m, which looks like a mistake of "
-            "unit. --scale is the stored units a metre: 1000 for millimetres, 100 for centimetres, "
-            f"256 for KITTI. If the values are disparities, say so with --quantity.{sure}"
+            f"unit. {SCALE_MEANING} If the values are disparities, say so with --quantity.{sure}"
         )
     if 2 * survey.unit_ranges > len(survey.values) and layout.needs_metres:
         raise UserError(

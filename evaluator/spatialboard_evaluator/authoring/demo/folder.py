@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from spatialboard import atomic
+from spatialboard.board.folder import CACHE_FOLDER, PRIVATE_FOLDER
 from spatialboard.errors import UserError, examples
 
 # Lists each file that a demo made, with its SHA-256. It is empty while the demo runs.
 MANIFEST = ".spatialboard-demo"
 # Scoring, building and file managers write these again.
-MADE_AGAIN = ("site/", "results/", ".private/cache/", ".DS_Store", MANIFEST)
+MADE_AGAIN = ("site/", "results/", f"{PRIVATE_FOLDER}/{CACHE_FOLDER}/", ".DS_Store", MANIFEST)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Any
 
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
+from spatialboard.forms.maps.units import measured_in_wrong_unit
 from spatialboard.sheets import Sheet, SheetRow, read_sheet
 from spatialboard.text import plain_key
 from spatialboard_evaluator.authoring.importers.install import Question
@@ -32,8 +33,6 @@ OPTIONAL = {
     "depth-order": ("answer", "human", *DEPTHS),
     "distance": SENSOR,
 }
-# A median above this many metres is a sheet in centimetres or millimetres.
-PLAUSIBLE_METRES = 100
 _AS_EXCEL_SAVES = {"yes": "true", "no": "false"}
 
 Fields = tuple[dict[str, Any], dict[str, Any]]
@@ -226,7 +225,7 @@ def _check_distances(path: Path, questions: list[Question]) -> None:
                 f"{examples(mixed)} do not. Give each pair of marks its own scene."
             )
         for column, values in (("distance", [*map(min, measured.values())]), ("sensor", readings)):
-            if values and sorted(values)[len(values) // 2] > PLAUSIBLE_METRES:
+            if values and measured_in_wrong_unit(sorted(values)[len(values) // 2]):
                 problems.add(f"{path}: the median {column} value is over 100. Give it in metres.")
 
 

@@ -1,32 +1,34 @@
 """A capture's intrinsics and poses: small matrices in text files."""
 
-import re
+from math import isqrt
 from pathlib import Path
 
 import numpy as np
 
-from spatialboard import limits
 from spatialboard.errors import UserError
-from spatialboard.text import open_text
+from spatialboard.forms.faults import blaming
+from spatialboard.forms.maps.cameras import Pinhole, pinhole_of
+from spatialboard.forms.matrix_text import read_numbers
+from spatialboard.rigid import pose_fault
 from spatialboard_evaluator.authoring.mint.frames import Array
 
-MOST_CHARACTERS = 16 * limits.KIB
+# Half of what the truth allows, because the truth is the product of two of these poses.
+POSE_TOLERANCE = 5e-3
 
 
-def read_intrinsics(path: Path, size: tuple[int, int]) -> tuple[float, float, float, float]:
+def read_intrinsics(path: Path, size: tuple[int, int]) -> Pinhole:
     """fx, fy, cx, cy for an image of this size."""
-    numbers = _numbers(path)
+    numbers = read_numbers(path)
     if len(numbers) in (9, 16):
-        matrix = numbers.reshape(round(len(numbers) ** 0.5), -1)[:3, :3]
-        if not np.allclose(matrix[(0, 1, 2, 2, 2), (1, 0, 0, 1, 2)], (0, 0, 0, 0, 1), atol=1e-3):
-            raise UserError(f"{path}: should have the rows `fx 0 cx`, `0 fy cy` and `0 0 1`.")
-        numbers = matrix[(0, 1, 0, 1), (0, 1, 2, 2)]
-    if len(numbers) != 4:
+        with blaming(path):
+            fx, fy, cx, cy = pinhole_of(numbers.reshape(isqrt(len(numbers)), -1), measured=True)
+    elif len(numbers) == 4:
+        fx, fy, cx, cy = numbers.tolist()
+    else:
         raise UserError(
             f"{path}: has {len(numbers)} numbers. Give a 3×3 camera matrix, or fx fy cx cy, "
             "with decimal points."
         )
-    fx, fy, cx, cy = numbers.tolist()
     width, height = size
     centred = 0.3 < cx / width < 0.7 and 0.3 < cy / height < 0.7
     if not (centred and 0 < fx < np.inf and 0 < fy < np.inf):
@@ -39,7 +41,7 @@ def read_intrinsics(path: Path, size: tuple[int, int]) -> tuple[float, float, fl
 
 def read_pose(path: Path) -> Array | None:
     """Camera to world, 4×4. None where tracking was lost, which scanners write as inf or NaN."""
-    numbers = _numbers(path)
+    numbers = read_numbers(path)
     if len(numbers) not in (12, 16):
         raise UserError(
             f"{path}: has {len(numbers)} numbers. Give a 4×4 or 3×4 camera-to-world matrix, "
@@ -49,28 +51,6 @@ def read_pose(path: Path) -> Array | None:
         return None
     pose = np.eye(4)
     pose.flat[: len(numbers)] = numbers
-    rotation = pose[:3, :3]
-    rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=5e-3) and np.linalg.det(rotation) > 0
-    if not rigid or not np.allclose(pose[3], (0, 0, 0, 1)):
-        raise UserError(
-            f"{path}: is not a rotation and a translation above the row 0 0 0 1. "
-            "If it is transposed, scaled or mirrored, undo that."
-        )
+    if fault := pose_fault(pose, POSE_TOLERANCE):
+        raise UserError(f"{path}: {fault}")
     return pose
-
-
-def _numbers(path: Path) -> Array:
-    with open_text(path) as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise UserError(f"{path}: is far too long for one matrix. Give each frame its own file.")
-    numbers = []
-    for line, content in enumerate(text.replace("\u2212", "-").splitlines(), start=1):
-        for word in re.findall(r'[^\s,;\[\]"]+', content.partition("#")[0]):
-            try:
-                numbers.append(float(word))
-            except ValueError:
-                raise UserError(
-                    f"{path}, line {line}: {word[:40]!r} is not a number. Put # before a remark."
-                ) from None
-    return np.array(numbers)

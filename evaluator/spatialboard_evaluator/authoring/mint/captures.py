@@ -8,7 +8,8 @@ from pathlib import Path
 
 from spatialboard.board.records import read_yaml
 from spatialboard.errors import Problems, UserError
-from spatialboard.forms.maps.measured_depth import holds_integers
+from spatialboard.forms.maps.measured_depth import open_depth
+from spatialboard.forms.maps.units import PASS_SCALE
 from spatialboard.text import plain_key
 from spatialboard_evaluator.authoring.mint.annotations import frame_key, read_markers, read_objects
 from spatialboard_evaluator.authoring.mint.calibration import read_intrinsics, read_pose
@@ -79,11 +80,8 @@ def read_captures(root: Path, settings: MintSettings) -> list[Scene]:
 def _require_units(scenes: list[Scene]) -> None:
     frames = (frame for scene in scenes for frame in scene.frames)
     for file in (file for frame in frames for file in (frame.depth_file, frame.sensor_file)):
-        if file and file.scale is None and holds_integers(file.path):
-            raise UserError(
-                f"{file.path}: holds whole numbers, so its unit is unknown. Pass --scale 1000 "
-                "for millimetres, 5000 for TUM RGB-D or 256 for KITTI."
-            )
+        if file and file.scale is None:
+            open_depth(file.path, None, PASS_SCALE)
 
 
 def _listing(folder: Path) -> list[Path]:

@@ -15,13 +15,12 @@ from PIL import Image
 from spatialboard import limits
 from spatialboard.errors import UserError
 from spatialboard.forms.maps.measured_depth import read_depth
+from spatialboard.forms.maps.units import SCALE_MEANING, captured_in_wrong_unit
 
 Array = NDArray[Any]
 
 # A recipe compares at most this many frames of a scene, and as many stay in memory.
 POOL = 32
-# A frame whose median depth, in metres, lies outside these was read in the wrong unit.
-PLAUSIBLE = (0.03, 150.0)
 LARGEST_ID = 65535
 
 
@@ -98,14 +97,14 @@ def _colour(frame: Frame) -> Array:
 
 @lru_cache(maxsize=POOL)
 def _depth(frame: Frame, file: DepthFile) -> Array:
-    depth = _aligned(read_depth(file.path, file.scale or 1.0), file.path, frame)
+    depth = _aligned(read_depth(file.path, file.scale), file.path, frame)
     depth = np.where(np.isfinite(depth) & (depth > 0), depth, np.float32(0))
     sample = depth[::4, ::4]
-    if sample.any() and not PLAUSIBLE[0] < np.median(sample[sample > 0]) < PLAUSIBLE[1]:
+    if sample.any() and captured_in_wrong_unit(median := np.median(sample[sample > 0])):
         raise UserError(
-            f"{file.path}: has a median depth of {np.median(sample[sample > 0]):.3g} m, so its "
-            "unit looks wrong. --scale is units a metre: 1000 for millimetres, 1 for metres. If "
-            "raw_depth has another unit than depth, set `raw_scale` in mint.yml."
+            f"{file.path}: has a median depth of {median:.3g} m, so its unit looks wrong. "
+            f"{SCALE_MEANING} If raw_depth has another unit than depth, set `raw_scale` in "
+            "mint.yml."
         )
     return depth
 

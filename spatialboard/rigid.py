@@ -1,0 +1,33 @@
+"""Poses: matrices that hold a rotation and a translation."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def pose_fault(matrix: ArrayLike, tolerance: float = 1e-2) -> str | None:
+    """Why a 4×4 matrix is not a pose, worded to follow its name. None if it is a pose.
+
+    The text quotes no value, because the matrix may be hidden truth. `tolerance` allows for
+    rounding: it is how far an entry of R Rᵀ may be from the identity matrix.
+    """
+    pose = np.asarray(matrix, np.float64)
+    if pose.shape == (4, 4) and np.isfinite(pose).all():
+        rotation = pose[:3, :3]
+        orthonormal = np.allclose(rotation @ rotation.T, np.eye(3), atol=tolerance)
+        if orthonormal and np.linalg.det(rotation) > 0 and np.allclose(pose[3], (0, 0, 0, 1)):
+            return None
+    return (
+        "is not a rotation and a translation above the row 0 0 0 1. "
+        "If it is transposed, scaled or mirrored, undo that."
+    )
+
+
+def inverted(poses: ArrayLike) -> NDArray[np.float64]:
+    """The inverses (..., 4, 4) of poses (..., 3, 4) or (..., 4, 4), which must be rigid."""
+    given = np.asarray(poses, np.float64)
+    rotations = given[..., :3, :3].swapaxes(-1, -2)
+    inverses = np.zeros((*given.shape[:-2], 4, 4))
+    inverses[..., :3, :3] = rotations
+    inverses[..., :3, 3:] = -rotations @ given[..., :3, 3:]
+    inverses[..., 3, 3] = 1
+    return inverses
