@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from spatialboard.cli.options import HERE, BoardOption, say, show
+from spatialboard.cli.publishing import serve as serve_site
 from spatialboard.errors import UserError
 from spatialboard.text import printable
 
@@ -19,16 +21,16 @@ SETTINGS_FILE = "mint.yml"
 @app.command()
 def mint(
     captures: Annotated[
-        Path, typer.Argument(metavar="CAPTURES", help="A folder with a folder a scene.")
+        Path, typer.Argument(metavar="CAPTURES", help="Holds a folder for each scene.")
     ],
     name: Annotated[
         str | None, typer.Option(help="The benchmark's name. By default, the folder's.")
     ] = None,
     scale: Annotated[
-        float | None, typer.Option(help="Depth units a metre: 1000 for millimetres.")
+        float | None, typer.Option(help="Depth units per metre: 1000 for millimetres.")
     ] = None,
     tasks: Annotated[
-        list[str] | None, typer.Option("--tasks", help="Only these recipes, with commas between.")
+        list[str] | None, typer.Option("--tasks", help="Only these recipes, separated by commas.")
     ] = None,
     settings: Annotated[
         Path | None, typer.Option(metavar="FILE", help=f"By default, CAPTURES/{SETTINGS_FILE}.")
@@ -54,19 +56,16 @@ def mint(
             f"{name!r} cannot name a benchmark. Pass a --name of letters, digits, '-' and '_'."
         )
     file = settings or captures / SETTINGS_FILE
-    chosen = (
-        read_yaml(file, MintSettings) if settings or file.exists() else MintSettings()
-    ).model_dump()
-    given = {"scale": scale, "tasks": ",".join(tasks) if tasks else None}
-    chosen |= {option: value for option, value in given.items() if value is not None}
-    checked = validate(chosen, "mint's options", MintSettings)
+    saved = read_yaml(file, MintSettings) if settings or file.exists() else MintSettings()
+    options = {"scale": scale, "tasks": ",".join(tasks) if tasks else None}
+    given = {option: value for option, value in options.items() if value is not None}
+    checked = validate(saved.model_dump() | given, "mint's options", MintSettings)
 
     from spatialboard_evaluator.authoring.mint.benchmark import Order, mint_benchmark
 
     say(f"Minting {name} from {captures} ...")
-    report = mint_benchmark(
-        opened, Order(captures, name, checked, not open_truth, replace, new_seed)
-    )
+    request = Order(captures, name, checked, not open_truth, replace, new_seed)
+    report = mint_benchmark(opened, request)
     if not open_truth and (note := opened.keep_out_of_git(captures)):
         say(note)
     show("".join(f"{printable(line)}\n" for line in report))
@@ -74,19 +73,20 @@ def mint(
 
 @app.command()
 def demo(
+    context: typer.Context,
     folder: Annotated[
         Path, typer.Argument(metavar="[DIR]", help="A new or empty folder, or an earlier demo.")
     ] = Path("demo"),
     serve: Annotated[bool, typer.Option("--serve", help="Then preview the site.")] = False,
 ) -> None:
     """Make a whole board, with every kind of task, and build its site. Needs no network."""
-    from spatialboard.cli import publishing
-    from spatialboard.cli.demo import make_demo
+    from spatialboard_evaluator.authoring.demo.board import make_demo
 
-    make_demo(folder)
+    program = context.find_root().command
+    make_demo(folder, partial(program.main, prog_name="spatialboard", standalone_mode=False), say)
     show(f"{folder / 'site' / 'index.html'}\n")
     say(
         f"The demo is built. Preview it with: spatialboard serve --board {shlex.quote(str(folder))}"
     )
     if serve:
-        publishing.serve(board=folder)
+        serve_site(board=folder)

@@ -24,7 +24,7 @@ DEFAULT_PORT = 8000
 @app.command()
 def build(
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to. By default, the board's site/.")
+        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: the board's site/.")
     ] = None,
     sources: Annotated[
         bool, typer.Option("--sources", help="Write the MkDocs project and leave it unrendered.")
@@ -47,7 +47,7 @@ def build(
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any.")] = DEFAULT_PORT,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0: any free port.")] = DEFAULT_PORT,
     board: BoardOption = HERE,
 ) -> None:
     """Preview the site on this machine. It follows changes to the board's files."""
@@ -67,21 +67,14 @@ def summary(
 ) -> None:
     """Print a benchmark's tasks side by side, and rank the methods that have them all."""
     from spatialboard.board.folder import open_board
-    from spatialboard.board.submissions import read_methods
     from spatialboard.results.formats import FORMATS
-    from spatialboard.results.leaderboard import leaderboard
-    from spatialboard.results.schema import read_results
+    from spatialboard.results.leaderboard import read_leaderboards
     from spatialboard.results.summary import EVERY, side_by_side, summaries
 
     opened = open_board(board)
     if name not in opened.benchmarks:
         raise UserError(f"There is no benchmark {name!r}. {suggestion(name, opened.benchmarks)}")
-    methods = read_methods(opened)
-    boards = [
-        leaderboard(task, each, read_results(opened, task.id, each), methods)
-        for task in opened.benchmarks[name].tasks.values()
-        for each in task.spec.tracks
-    ]
+    boards = read_leaderboards(opened, *opened.benchmarks[name].tasks.values())
     found = summaries(boards)
     if track is not None:
         known = {EVERY: side_by_side(boards)} | found
@@ -103,17 +96,13 @@ def sweeps(
 ) -> None:
     """Print the scores of each family against a setting that its members vary."""
     from spatialboard.board.folder import open_board
-    from spatialboard.board.submissions import read_methods
     from spatialboard.results.formats import FORMATS
-    from spatialboard.results.leaderboard import leaderboard
-    from spatialboard.results.schema import read_results
+    from spatialboard.results.leaderboard import read_leaderboards
     from spatialboard.results.sweeps import sweeps as sweeps_in
 
     opened = open_board(board)
-    task, methods = opened.task(name), read_methods(opened)
-    tables = []
-    for each in [task.track(track)] if track else task.spec.tracks:
-        ranked = leaderboard(task, each, read_results(opened, task.id, each), methods)
+    task, tables = opened.task(name), []
+    for ranked in read_leaderboards(opened, task, tracks=[task.track(track)] if track else []):
         for sweep in (sweep for table in ranked.overall.values() for sweep in sweeps_in(table)):
             tables += sweep.tables() if format in ("csv", "json") else [sweep.table()]
     if not tables:

@@ -14,7 +14,7 @@ app = typer.Typer()
 @app.command()
 def table(
     name: TaskArgument,
-    by: Annotated[str | None, typer.Option(metavar="SLICE", help="A table a level.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="SLICE", help="One table per level.")] = None,
     format: FormatOption = "text",
     track: Annotated[list[str] | None, typer.Option(help="Only these tracks.")] = None,
     split: Annotated[list[str] | None, typer.Option(help="Only these splits.")] = None,
@@ -24,26 +24,22 @@ def table(
 ) -> None:
     """Print a task's leaderboard. Selecting rows never renumbers them."""
     from spatialboard.board.folder import open_board
-    from spatialboard.board.submissions import read_methods
     from spatialboard.metrics.catalogue import KINDS
     from spatialboard.results.fingerprints import out_of_date
     from spatialboard.results.formats import FORMATS
-    from spatialboard.results.leaderboard import leaderboard
-    from spatialboard.results.schema import read_results
+    from spatialboard.results.leaderboard import read_leaderboards
 
     opened = open_board(board)
-    task, entered = opened.task(name), read_methods(opened)
+    task = opened.task(name)
     with Problems() as problems:
         tracks = _chosen(problems, "track", track, task.spec.tracks)
         splits = _chosen(problems, "split", split, task.spec.splits)
         columns = _chosen(problems, "metric", metrics, KINDS[task.spec.kind].by_name)
         _chosen(problems, "slice", [by] if by else [], task.spec.slices)
     tables = []
-    for each in tracks or task.spec.tracks:
-        results = read_results(opened, task.id, each)
-        if results and (causes := out_of_date(task, results)):
-            say(f"The scores on {task.id} ({each}) are out of date: {'; '.join(causes)}.")
-        ranked = leaderboard(task, each, results, entered)
+    for ranked in read_leaderboards(opened, task, tracks=tracks):
+        if ranked.results and (causes := out_of_date(task, ranked.results)):
+            say(f"The scores on {task.id} ({ranked.track}) are out of date: {'; '.join(causes)}.")
         listed = ranked.sliced[by] if by else ranked.overall.values()
         tables += [entry for entry in listed if not splits or entry.split in splits]
     if by and not tables:

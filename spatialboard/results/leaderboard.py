@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from spatialboard.board.submissions import Details, Method
+from spatialboard.board.folder import Board
+from spatialboard.board.submissions import Details, Method, read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.metrics.catalogue import KINDS, Kind
 from spatialboard.metrics.metric import RELATIVE, Metric
 from spatialboard.results.ranking import standings
 from spatialboard.results.reported import CitedScore, Reported, read_reported
-from spatialboard.results.schema import REFERENCE_NAMES, Finding, Results, Source
+from spatialboard.results.schema import REFERENCE_NAMES, Finding, Results, Source, read_results
 
 RowKey = tuple[Source, str]
 
@@ -85,6 +86,16 @@ class Leaderboard:
     sliced: dict[str, list[Table]]
     # The stored analyses, with the reported figures that belong to them.
     analyses: dict[str, list[Finding]]
+
+
+def read_leaderboards(board: Board, *tasks: Task, tracks: Iterable[str] = ()) -> list[Leaderboard]:
+    """The published leaderboards of these tasks: on the given tracks, or else on every track."""
+    methods, chosen = read_methods(board), list(tracks)
+    return [
+        leaderboard(task, track, read_results(board, task.id, track), methods)
+        for task in tasks
+        for track in chosen or task.spec.tracks
+    ]
 
 
 def leaderboard(

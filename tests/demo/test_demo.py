@@ -83,7 +83,7 @@ def test_a_real_private_folder_is_never_used(tmp_path, monkeypatch):
 
     real = tmp_path / "real"
     monkeypatch.setenv(PRIVATE_VARIABLE, str(real))
-    monkeypatch.setattr("spatialboard.cli.demo.write_captures", stop)
+    monkeypatch.setattr("spatialboard_evaluator.authoring.demo.board.write_captures", stop)
     assert str(tmp_path / "demo" / ".private") in run("demo", tmp_path / "demo", expect=1).err
     assert list((tmp_path / "demo" / ".private" / "keys").iterdir())
     assert not real.exists() and os.environ[PRIVATE_VARIABLE] == str(real)

@@ -1,4 +1,4 @@
-"""The demo's entrants: what each is, and which tasks and tracks it enters."""
+"""The demo's methods: what each is, and which tasks and tracks it enters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,25 +11,21 @@ from spatialboard_evaluator.authoring.demo.solids import Array
 
 Predict = Callable[[Task, Item], str | Array | dict[str, Array]]
 
-ORDER, VQA, POSE, MOVED, MATCHING = (
-    f"practice/{name}"
-    for name in (
-        "relative-depth",
-        "spatial-vqa",
-        "camera-pose",
-        "moved-object",
-        "keypoint-matching",
-    )
-)
+ORDER = "practice/relative-depth"
+VQA = "practice/spatial-vqa"
+POSE = "practice/camera-pose"
+MOVED = "practice/moved-object"
+MATCHING = "practice/keypoint-matching"
 CHOICES = (ORDER, VQA, POSE, MOVED)
 # A task, with its track after a colon where it has several.
 ESTIMATION = ("practice/distance-image:estimation", "practice/distance-video:estimation")
 IMAGE_COMPLETION = "practice/distance-image:completion"
 VIDEO_COMPLETION = "practice/distance-video:completion"
-COMPLETION = "practice/depth-completion"
+COMPLETION = (IMAGE_COMPLETION, VIDEO_COMPLETION, "practice/depth-completion")
 METRIC, SCALE, AFFINE, INVERSE = (
     f"practice/dense-depth:{track}" for track in ("metric", "scale", "affine", "inverse-affine")
 )
+SINGLE_IMAGE_DEPTH = (ORDER, *ESTIMATION, METRIC, SCALE, AFFINE, INVERSE)
 MIDDLEBURY = ("middlebury/relative-depth", "middlebury/distance")
 
 
@@ -40,6 +36,13 @@ class BaselineRun:
     predict: Predict
     targets: tuple[str, ...]
     quantity: str | None = None
+
+    def tracks_by_task(self) -> dict[str, list[str]]:
+        """The track's name is empty for a task that has only one track."""
+        tracks: dict[str, list[str]] = {}
+        for task, _, track in (target.partition(":") for target in self.targets):
+            tracks.setdefault(task, []).append(track)
+        return tracks
 
 
 @dataclass(frozen=True)
@@ -54,20 +57,14 @@ class Baseline:
 
 
 def _ground_plane(fov: int) -> Baseline:
-    targets = (ORDER, *ESTIMATION, METRIC, SCALE, AFFINE, INVERSE)
+    targets = SINGLE_IMAGE_DEPTH if fov == 60 else ESTIMATION[:1]
     return Baseline(
         f"ground-plane-{fov}",
         f"Ground plane, {fov}°",
         "geometric prior",
         f"Ignores the picture: a level floor {depth.EYE_HEIGHT:g} m below a camera that looks "
         f"{depth.PITCH:g}° down, with a {fov}° field of view, and a wall {depth.FARTHEST:g} m off.",
-        (
-            BaselineRun(
-                partial(depth.ground_plane, fov=fov),
-                targets if fov == 60 else ESTIMATION[:1],
-                "depth",
-            ),
-        ),
+        (BaselineRun(partial(depth.ground_plane, fov=fov), targets, "depth"),),
         "Ground plane",
         {"field of view": str(fov)},
     )
@@ -125,9 +122,7 @@ BASELINES = (
             BaselineRun(replies.random_guess, CHOICES),
             BaselineRun(matching.same_pixel, (MATCHING,)),
             BaselineRun(depth.flat_plane, (*ESTIMATION, METRIC, SCALE), "depth"),
-            BaselineRun(
-                depth.flat_plane, (IMAGE_COMPLETION, VIDEO_COMPLETION, COMPLETION), "depth"
-            ),
+            BaselineRun(depth.flat_plane, COMPLETION, "depth"),
         ),
     ),
     Baseline(
@@ -154,14 +149,8 @@ BASELINES = (
         "at corners. Pose: the parallax of those matches. Questions: blobs of colour. Moved "
         "object: the outline that changes most.",
         (
-            BaselineRun(
-                depth.upright_objects,
-                (ORDER, *ESTIMATION, METRIC, SCALE, AFFINE, INVERSE),
-                "points",
-            ),
-            BaselineRun(
-                depth.foreground_fill, (IMAGE_COMPLETION, VIDEO_COMPLETION, COMPLETION), "depth"
-            ),
+            BaselineRun(depth.upright_objects, SINGLE_IMAGE_DEPTH, "points"),
+            BaselineRun(depth.foreground_fill, COMPLETION, "depth"),
             BaselineRun(matching.patch_matches, (MATCHING,)),
             BaselineRun(replies.pose_from_matches, (POSE,)),
             BaselineRun(replies.colour_blobs, (VQA,)),
@@ -180,11 +169,7 @@ BASELINES = (
         "Hole filling",
         "interpolation",
         "Keeps the sensor's map, and gives each hole the closest reading.",
-        (
-            BaselineRun(
-                depth.nearest_fill, (IMAGE_COMPLETION, VIDEO_COMPLETION, COMPLETION), "depth"
-            ),
-        ),
+        (BaselineRun(depth.nearest_fill, COMPLETION, "depth"),),
     ),
     *map(_nearest_fill, (100, 1000)),
     *map(_group_consensus, (1, 2, 4)),
