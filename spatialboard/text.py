@@ -30,6 +30,11 @@ def plain_key(name: str) -> str:
     return re.sub(r"[\s\-]+", "_", name.strip().lower())
 
 
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as '1 scene' or '1,200 scenes'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def printable(text: str) -> str:
     """Text without the characters that would steer a terminal or reorder a line."""
     return _CONTROLS.sub("\ufffd", text)

@@ -5,15 +5,12 @@ from spatialboard.metrics.metric import Metric
 from spatialboard.results.formats import ARROWS, value_text
 from spatialboard.results.leaderboard import Score, Table
 from spatialboard.results.schema import REFERENCE_NAMES
+from spatialboard.text import count as count  # Templates use it as `say.count`.
 
 
 def titled(name: str) -> str:
     words = name.replace("-", " ").replace("_", " ")
     return words[:1].upper() + words[1:]
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def track_title(task: Task, track: str) -> str:
@@ -28,12 +25,15 @@ def level_of(table: Table) -> str:
     return table.slice.partition("=")[2]
 
 
+def named_track(table: Table) -> list[str]:
+    """The title of the table's track, or nothing if its task has only one track."""
+    return [track_title(table.task, table.track)] if len(table.task.spec.tracks) > 1 else []
+
+
 def setting(table: Table) -> str:
     """A table's track and split, where the task has several. It may be empty."""
-    task = table.task
-    track = [track_title(task, table.track)] if len(task.spec.tracks) > 1 else []
-    split = [titled(table.split)] if len(task.spec.splits) > 1 else []
-    return " · ".join(track + split)
+    split = [titled(table.split)] if len(table.task.spec.splits) > 1 else []
+    return " · ".join(named_track(table) + split)
 
 
 def caption(table: Table) -> str:

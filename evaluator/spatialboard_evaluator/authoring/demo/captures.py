@@ -122,9 +122,8 @@ def _visibility(points: Array, shoot: Shoot, views: list[View]) -> Array:
         pixels, z = camera.pixels(points)
         x, y = np.rint(pixels).astype(int).clip(0, (camera.width - 1, camera.height - 1)).T
         # Well inside an object, only its surface can make the sensor fail.
-        around = view.mask[
-            y[:, None], (x[:, None] + (-THINNEST // 2, THINNEST // 2 + 1)).clip(0, camera.width - 1)
-        ]
+        beside = (x[:, None] + (-THINNEST // 2, THINNEST // 2 + 1)).clip(0, camera.width - 1)
+        around = view.mask[y[:, None], beside]
         inside = (around == view.mask[y, x, None]).all(1)
         seen += (np.abs(view.depth[y, x] - z) < 0.01) * (2 + inside)
     return seen

@@ -11,7 +11,7 @@ from spatialboard.board.folder import Board, open_board
 from spatialboard_evaluator.authoring.demo.solids import Array
 from spatialboard_evaluator.authoring.importers.install import Question, install
 from spatialboard_evaluator.authoring.mint.assets import jpeg
-from spatialboard_evaluator.authoring.mint.contact_sheet import CONTACT_SHEET, write_sheet
+from spatialboard_evaluator.authoring.mint.contact_sheet import write_sheet
 
 NAME = "middlebury"
 # The calibration of scikit-image's reduced copy, in pixels and metres.
@@ -81,7 +81,7 @@ def add_middlebury(board: Board) -> None:
         install(board, task, questions, replace=False)
         for side, pixels in zip(VIEWS, (left, right), strict=True):
             atomic.write(task.folder / "images" / f"{side}.jpg", jpeg(pixels))
-        write_sheet(task, task.folder / CONTACT_SHEET)
+        write_sheet(task, task.folder)
 
 
 def _depth(disparity: Array) -> Array:

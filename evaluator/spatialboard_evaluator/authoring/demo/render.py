@@ -122,10 +122,8 @@ def _patterns() -> Array:
     wall = np.full((TEXELS, TEXELS), 0.8)
     for pattern, count, largest in ((wall, 1400, 48), (tiles, 3500, 11)):
         for _ in range(count):
-            (row, column), (rows, columns) = (
-                random.integers(0, TEXELS, 2),
-                random.integers(4, largest, 2),
-            )
+            row, column = random.integers(0, TEXELS, 2)
+            rows, columns = random.integers(4, largest, 2)
             pattern[row : row + rows, column : column + columns] = random.uniform(0.35, 1)
     smooth: Array = ndimage.gaussian_filter(np.stack([wall, tiles]), (0, 0.8, 0.8), mode="wrap")
     return smooth.astype(np.float32)

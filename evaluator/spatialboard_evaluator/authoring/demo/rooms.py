@@ -53,11 +53,10 @@ def random_room(
 ) -> Room:
     """One thing a shape, each of its own colour. The first `shiny` of them are shiny."""
     colours = random.permutation(list(COLOURS))[: len(shapes)]
+    places = _places(random, len(shapes), spread)
     things = [
-        _thing(random, shape, str(colour), at < shiny, place)
-        for at, (shape, colour, place) in enumerate(
-            zip(shapes, colours, _places(random, len(shapes), spread), strict=True)
-        )
+        _thing(random, shape, str(colours[at]), at < shiny, places[at])
+        for at, shape in enumerate(shapes)
     ]
     return Room(
         half_width=random.uniform(4.8, 5.6),

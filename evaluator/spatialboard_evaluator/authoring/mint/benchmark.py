@@ -11,12 +11,9 @@ import yaml
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
 from spatialboard.board.records import FORMAT
 from spatialboard.errors import UserError
+from spatialboard_evaluator.authoring.mint import staging
 from spatialboard_evaluator.authoring.mint.captures import Scene, read_captures
-from spatialboard_evaluator.authoring.mint.contact_sheet import (
-    ANSWER_SHEET,
-    CONTACT_SHEET,
-    write_sheet,
-)
+from spatialboard_evaluator.authoring.mint.contact_sheet import CONTACT_SHEET, write_sheet
 from spatialboard_evaluator.authoring.mint.recipe import DraftTask
 from spatialboard_evaluator.authoring.mint.record import (
     Minted,
@@ -28,14 +25,6 @@ from spatialboard_evaluator.authoring.mint.report import describe, left_out, why
 from spatialboard_evaluator.authoring.mint.scene_assignment import Share, allot
 from spatialboard_evaluator.authoring.mint.secret_seed import Secret
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
-from spatialboard_evaluator.authoring.mint.staging import (
-    DEFINITION,
-    benchmark_folders,
-    conflicts,
-    fill_in,
-    staged,
-    swap_in,
-)
 from spatialboard_evaluator.authoring.mint.writing import SCENE_FIELD, write_task
 from spatialboard_evaluator.truth import read_truth
 
@@ -69,9 +58,9 @@ def mint_benchmark(board: Board, order: Order) -> list[str]:
         for scene in s.scenes
         for f in scene.frames
     }
-    with staged(board) as stage:
+    with staging.staged(board) as stage:
         report += _write(stage, order, tasks, secret)
-        differing = conflicts(board, stage, order.name)
+        differing = staging.conflicts(board, stage, order.name)
         if differing and not order.replace:
             raise UserError(
                 f"{differing[0]}: differs from what these captures and settings give. Choose "
@@ -84,7 +73,7 @@ def mint_benchmark(board: Board, order: Order) -> list[str]:
 
 
 def _starting_record(board: Board, order: Order) -> Minted:
-    record, folders = read_record(board, order.name), benchmark_folders(board, order.name)
+    record, folders = read_record(board, order.name), staging.benchmark_folders(board, order.name)
     if record is None and any(folder.exists() for folder in folders):
         raise UserError(
             f"{folders[0]}: exists, and {record_file(board, order.name)} does not hold its seed. "
@@ -103,7 +92,7 @@ def _starting_record(board: Board, order: Order) -> Minted:
 def _unspent(board: Board, order: Order, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
     """Leaves out scenes that another benchmark uses, unless both have open truth."""
     notes = []
-    for path in sorted(board.root.glob(f"benchmarks/*/{DEFINITION}")):
+    for path in sorted(board.root.glob(f"benchmarks/*/{staging.DEFINITION}")):
         name = path.parent.name
         other = read_record(board, name) if name != order.name else None
         if other and (order.hidden or not other.opened):
@@ -138,18 +127,18 @@ def _assemble(
 
 
 def _write(stage: Board, order: Order, tasks: list[DraftTask], secret: Secret) -> Iterator[str]:
-    folder, _ = benchmark_folders(stage, order.name)
+    folder, _ = staging.benchmark_folders(stage, order.name)
     folder.mkdir(parents=True)
     definition = yaml.safe_dump(_definition(order, tasks), sort_keys=False, allow_unicode=True)
-    (folder / DEFINITION).write_text(definition, encoding="utf-8")
+    (folder / staging.DEFINITION).write_text(definition, encoding="utf-8")
     written: dict[str, Path] = {}
     for drafted in tasks:
         task = stage.task(f"{order.name}/{drafted.name}")
         write_task(stage, task, drafted.drafts, secret, written)
         truth = read_truth(stage, task)
-        write_sheet(task, task.folder / CONTACT_SHEET)
+        write_sheet(task, task.folder)
         if truth.lines[0].answer is not None:
-            write_sheet(task, truth.folder / ANSWER_SHEET, {t.id: t.answer for t in truth.lines})
+            write_sheet(task, truth.folder, {t.id: t.answer for t in truth.lines})
         yield from describe(truth)
         if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
             yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."
@@ -182,18 +171,18 @@ def _task_entry(task: DraftTask) -> dict[str, Any]:
 
 
 def _install(board: Board, stage: Board, order: Order, record: Minted) -> list[str]:
-    public, truth = benchmark_folders(board, order.name)
+    public, truth = staging.benchmark_folders(board, order.name)
     before, existed = read_record(board, order.name), public.exists()
     # The seed goes in first: a benchmark without it could never be minted again.
     write_record(board, order.name, record)
     lines = []
     try:
         if order.replace and (existed or truth.exists()):
-            kept = swap_in(board, stage, order.name)
+            kept = staging.swap_in(board, stage, order.name)
             if before:
                 (kept / "seed.json").write_text(before.model_dump_json())
             lines.append(f"The benchmark that it replaces is kept in {kept}.")
-        elif (restored := fill_in(board, stage, order.name)) == 0:
+        elif (restored := staging.fill_in(board, stage, order.name)) == 0:
             return [f"{public} holds exactly this already. Nothing changed."]
         elif existed:
             lines.append(

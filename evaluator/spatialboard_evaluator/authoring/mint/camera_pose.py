@@ -1,30 +1,18 @@
 """UniQA-3D's camera pose: which way did the camera move, along the one axis that matters?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
 
+from spatialboard_evaluator.authoring.mint import views
 from spatialboard_evaluator.authoring.mint.assets import photograph
 from spatialboard_evaluator.authoring.mint.captures import Scene
 from spatialboard_evaluator.authoring.mint.frames import Frame
-from spatialboard_evaluator.authoring.mint.recipe import (
-    Draft,
-    DraftTask,
-    Recipe,
-    Unsuited,
-    lacks_poses,
-)
-from spatialboard_evaluator.authoring.mint.secret_seed import deck, grouped, upside_down
+from spatialboard_evaluator.authoring.mint.recipe import Draft, DraftTask, Recipe, Unsuited
+from spatialboard_evaluator.authoring.mint.secret_seed import deck, grouped, with_flips
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
-from spatialboard_evaluator.authoring.mint.views import (
-    POSE_HINT,
-    overlap,
-    relative_pose,
-    separate_pairs,
-    turn,
-)
 
 # A is towards the negative end of the camera's axis, and its y points down.
 OPTIONS = {
@@ -39,16 +27,17 @@ class CameraMove:
     # From the first to the second, the camera moves right or down.
     frames: tuple[Frame, Frame]
     axis: str
-    flipped: bool
+    flipped: bool = False
 
 
-def _direction(first: Frame, second: Frame, dominance: float) -> tuple[str, bool] | None:
-    """The axis that dominates the move as both cameras see it, and whether it goes up that axis."""
-    there, back = relative_pose(second, first)[:3, 3], relative_pose(first, second)[:3, 3]
+def _move(scene: Scene, first: Frame, second: Frame, dominance: float) -> CameraMove | None:
+    """None unless both cameras see the move as mainly along the same axis."""
+    there = views.relative_pose(second, first)[:3, 3]
+    back = views.relative_pose(first, second)[:3, 3]
     for at, axis in enumerate(OPTIONS):
         clear = (abs(t[at]) >= dominance * np.abs(np.delete(t, at)).max() for t in (there, back))
         if all(clear) and there[at] * back[at] < 0:
-            return axis, bool(there[at] > 0)
+            return CameraMove(scene, (first, second) if there[at] > 0 else (second, first), axis)
     return None
 
 
@@ -56,26 +45,18 @@ def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Cam
     wanted = settings.camera_pose
 
     def suits(first: Frame, second: Frame) -> bool:
-        clear = _direction(first, second, wanted.dominance) is not None
-        clear = clear and turn(first, second) <= wanted.max_angle
-        return clear and overlap(first, second) >= wanted.min_overlap
+        clear = _move(scene, first, second, wanted.dominance) is not None
+        clear = clear and views.turn(first, second) <= wanted.max_angle
+        return clear and views.overlap(first, second) >= wanted.min_overlap
 
-    found = []
-    for first, second in islice(separate_pairs(scene, suits, random), wanted.pairs):
-        direction = _direction(first, second, wanted.dominance)
-        assert direction
-        found.append(((first, second) if direction[1] else (second, first), direction[0]))
+    pairs = islice(views.separate_pairs(scene, suits, random), wanted.pairs)
+    found = [move for pair in pairs if (move := _move(scene, *pair, wanted.dominance))]
     if not found:
         raise Unsuited(
-            f"no two views that overlap and lie mainly beside or above each other {POSE_HINT}"
+            f"no two views that overlap and lie mainly beside or above each other {views.POSE_HINT}"
         )
-    return [
-        CameraMove(scene, frames, axis, flipped)
-        for group in grouped(found, lambda pair: pair[1])
-        for (frames, axis), flipped in zip(
-            group, upside_down(len(group), wanted.flipped, random), strict=True
-        )
-    ]
+    flips = with_flips(found, lambda move: move.axis, wanted.flipped, random)
+    return [replace(move, flipped=flipped) for move, flipped in flips]
 
 
 def assemble(moves: list[CameraMove], settings: MintSettings, random: Generator) -> list[DraftTask]:
@@ -112,4 +93,4 @@ def _draft(move: CameraMove, answer: str) -> Draft:
     return Draft(move.scene, item, truth)
 
 
-CAMERA_POSE = Recipe("camera-pose", lacks_poses, propose, assemble)
+CAMERA_POSE = Recipe("camera-pose", propose, assemble, Scene.lacks_poses)

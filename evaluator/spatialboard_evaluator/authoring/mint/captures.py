@@ -49,6 +49,9 @@ class Scene:
     def posed(self) -> list[Frame]:
         return [frame for frame in self.frames if frame.pose is not None]
 
+    def lacks_poses(self) -> str | None:
+        return None if len(self.posed) >= 2 else "no two frames with poses (pose/)"
+
 
 def read_captures(root: Path, settings: MintSettings) -> list[Scene]:
     if not root.is_dir():

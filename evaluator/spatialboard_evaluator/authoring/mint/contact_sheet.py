@@ -23,7 +23,7 @@ PICTURES_ACROSS = 4
 GAP, LINE, TEXT = 14, 19, 15
 
 
-def write_sheet(task: Task, path: Path, answers: Mapping[str, str | None] | None = None) -> None:
+def write_sheet(task: Task, folder: Path, answers: Mapping[str, str | None] | None = None) -> None:
     """Draws on the task's public files alone, unless it is given the answers."""
     items = _sample(task)
     rows = [_pictures(task, item) for item in items]
@@ -44,7 +44,7 @@ def write_sheet(task: Task, path: Path, answers: Mapping[str, str | None] | None
             sheet.paste(picture, (x + place * PICTURE[0], y))
         for place, line in enumerate(caption):
             draw.text((x, y + tall + 2 + place * LINE), line, "black", font(TEXT))
-    sheet.save(path, quality=88, subsampling=0)
+    sheet.save(folder / (ANSWER_SHEET if answers else CONTACT_SHEET), quality=88, subsampling=0)
 
 
 def _sample(task: Task) -> list[Item]:

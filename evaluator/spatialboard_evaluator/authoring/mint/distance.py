@@ -143,4 +143,4 @@ def _hard_scenes(sensed: list[Draft], threshold: float) -> set[str]:
 
 
 # It has two splits to fill, and they share no scene.
-DISTANCE = Recipe("distance", lacks, propose, assemble, appetite=2)
+DISTANCE = Recipe("distance", propose, assemble, lacks, appetite=2)

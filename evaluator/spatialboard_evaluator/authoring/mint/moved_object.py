@@ -119,4 +119,4 @@ def edition(scene: Scene, settings: MintSettings) -> str:
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:8]
 
 
-MOVED_OBJECT = Recipe("moved-object", lacks, propose, assemble, edition=edition)
+MOVED_OBJECT = Recipe("moved-object", propose, assemble, lacks, edition=edition)

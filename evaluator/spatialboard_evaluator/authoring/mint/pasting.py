@@ -15,6 +15,12 @@ from spatialboard_evaluator.authoring.mint.visible_objects import Sighting
 HOLE_PIXELS = 600
 
 
+def filled_from_nearest(values: Array, holes: Array) -> Array:
+    """The picture or map, with each pixel of a hole copied from the nearest pixel outside it."""
+    nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
+    return np.asarray(values[tuple(nearest)])
+
+
 def erased(pixels: Array, sighting: Sighting, method: str) -> Array:
     """The picture with the object, and the fringe of its colour, filled in from around it."""
     fringe = max(2, min(pixels.shape[:2]) // 150)
@@ -24,8 +30,7 @@ def erased(pixels: Array, sighting: Sighting, method: str) -> Array:
     margin = fringe + 4 * shrink
     window = tuple(slice(max(0, s.start - margin), s.stop + margin) for s in sighting.box)
     hole = ndimage.binary_dilation(hole[window], iterations=fringe)
-    nearest = ndimage.distance_transform_edt(hole, return_distances=False, return_indices=True)
-    filled = pixels[window][tuple(nearest)]
+    filled = filled_from_nearest(pixels[window], hole)
     if method == "biharmonic":
         small = np.asarray(Image.fromarray(filled).reduce(shrink)) / 255
         smooth = inpaint_biharmonic(small, hole[::shrink, ::shrink], channel_axis=-1)

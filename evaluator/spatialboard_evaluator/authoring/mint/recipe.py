@@ -10,6 +10,8 @@ from spatialboard_evaluator.authoring.mint.captures import Scene
 from spatialboard_evaluator.authoring.mint.settings import MintSettings, RecipeName
 
 C = TypeVar("C")
+Propose = Callable[[Scene, MintSettings, Generator], list[C]]
+Lacks = Callable[[Scene], str | None]
 
 
 class Unsuited(Exception):
@@ -49,12 +51,12 @@ class DraftTask:
 @dataclass(frozen=True)
 class Recipe(Generic[C]):
     name: RecipeName
-    # What a scene lacks, judging by its list of files alone.
-    lacks: Callable[[Scene], str | None]
     # The questions that one scene allows. Raises Unsuited in place of returning none.
-    propose: Callable[[Scene, MintSettings, Generator], list[C]]
+    propose: Propose[C]
     # Balances all scenes' questions, and settles their answers.
     assemble: Callable[[list[C], MintSettings, Generator], list[DraftTask]]
+    # What a scene lacks, judging by its list of files alone.
+    lacks: Lacks | None = None
     # Its share of the scenes that several recipes could use.
     appetite: int = 1
     # For a recipe that edits pictures: a digest of what its edits of a scene depend on. Two
@@ -66,9 +68,8 @@ class Recipe(Generic[C]):
         return f"{self.name} {self.edition(scene, settings)}" if self.edition else self.name
 
 
-def lacks_nothing(scene: Scene) -> None:
-    return None
-
-
-def lacks_poses(scene: Scene) -> str | None:
-    return None if len(scene.posed) >= 2 else "no two frames with poses (pose/)"
+def single_task(
+    name: RecipeName, spec: dict[str, Any], propose: Propose[Draft], lacks: Lacks | None = None
+) -> Recipe[Draft]:
+    """A recipe that makes one task, of the same name, and has no answers to balance."""
+    return Recipe(name, propose, lambda drafts, *_: [DraftTask(name, spec, drafts)], lacks)

@@ -10,19 +10,13 @@ from spatialboard_evaluator.authoring.mint.assets import picture, turned
 from spatialboard_evaluator.authoring.mint.captures import Scene
 from spatialboard_evaluator.authoring.mint.drawing import marker_radius, with_markers
 from spatialboard_evaluator.authoring.mint.frames import Array, Frame
-from spatialboard_evaluator.authoring.mint.recipe import (
-    Draft,
-    DraftTask,
-    Recipe,
-    Unsuited,
-    lacks_nothing,
-)
+from spatialboard_evaluator.authoring.mint.recipe import Draft, DraftTask, Recipe, Unsuited
 from spatialboard_evaluator.authoring.mint.secret_seed import (
     deck,
     evened,
     grouped,
     shuffled,
-    upside_down,
+    with_flips,
 )
 from spatialboard_evaluator.authoring.mint.settings import MintSettings, RelativeDepth
 
@@ -65,13 +59,8 @@ def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Mar
             f"no two points {wanted.min_pixels:g} px and {wanted.min_gap:g} m apart "
             "(relative_depth: min_pixels, min_gap)"
         )
-    return [
-        replace(pair, flipped=flipped)
-        for group in grouped(pairs, lambda pair: pair.symmetric)
-        for pair, flipped in zip(
-            group, upside_down(len(group), wanted.flipped, random), strict=True
-        )
-    ]
+    flips = with_flips(pairs, lambda pair: pair.symmetric, wanted.flipped, random)
+    return [replace(pair, flipped=flipped) for pair, flipped in flips]
 
 
 def _usable(frame: Frame) -> Array:
@@ -156,4 +145,4 @@ def _draft(pair: MarkedPair, answer: str) -> Draft:
     return Draft(pair.scene, item, truth)
 
 
-RELATIVE_DEPTH = Recipe("relative-depth", lacks_nothing, propose, assemble)
+RELATIVE_DEPTH = Recipe("relative-depth", propose, assemble)

@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 
 from spatialboard.errors import examples
+from spatialboard.text import count
 from spatialboard_evaluator.authoring.mint.scene_assignment import SPENT, Share
 from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, make_subsets
 from spatialboard_evaluator.truth import Truth
 
 
-def _count(count: int, noun: str = "scene") -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def why_not(share: Share) -> str:
     return "; ".join(
-        f"{_count(count)} {'has' if count == 1 else 'have'} {reason}"
-        for reason, count in share.passed_over.most_common()
+        f"{count(scenes, 'scene')} {'has' if scenes == 1 else 'have'} {reason}"
+        for reason, scenes in share.passed_over.most_common()
     )
 
 
@@ -24,14 +21,17 @@ def left_out(share: Share) -> Iterator[str]:
         names = examples(sorted(f"{scene.frames[0].scene}/" for scene in scenes))
         yield f"Not used for {share.recipe.name}: {names}, with {reason}."
     if spent := share.passed_over[SPENT]:
-        yield f"Not used for {share.recipe.name}: {_count(spent)}, having {SPENT}."
+        yield f"Not used for {share.recipe.name}: {count(spent, 'scene')}, having {SPENT}."
 
 
 def describe(truth: Truth) -> Iterator[str]:
     task, subsets = truth.task, make_subsets(truth)
-    splits = [subset for subset in subsets if not subset.slice]
-    sizes = (f"{g.split} {len(g.positions):,} in {_count(len(g.scenes.starts))}" for g in splits)
-    yield f"{task.id}: {_count(len(task.items), 'item')} ({', '.join(sizes)})"
+    sizes = (
+        f"{split.split} {len(split.positions):,} in {count(len(split.scenes.starts), 'scene')}"
+        for split in subsets
+        if not split.slice
+    )
+    yield f"{task.id}: {count(len(task.items), 'item')} ({', '.join(sizes)})"
     if not task.hidden:
         return
     small = [subset for subset in subsets if len(subset.scenes.starts) < FEWEST_UNITS]

@@ -79,7 +79,7 @@ def allot(
 
 def _may(share: Share, scene: Scene, settings: MintSettings, earlier: Mapping[str, str]) -> bool:
     use = share.recipe.use(scene, settings)
-    if lack := share.recipe.lacks(scene):
+    if share.recipe.lacks and (lack := share.recipe.lacks(scene)):
         share.passed_over[lack] += 1
     elif not scene.notes.allows(share.recipe.name):
         share.passed_over["other `tasks` named in scene.yml"] += 1

@@ -3,7 +3,7 @@
 import hmac
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -60,7 +60,11 @@ def evened(
     return [thing for row in zip(*groups, strict=False) for thing in row if len(row) == kinds]
 
 
-def upside_down(count: int, share: float, random: Generator) -> list[bool]:
-    """Which of so many items go to the flipped split: `share` of them, on average."""
-    flipped = int(count * share + random.random())
-    return shuffled((at < flipped for at in range(count)), random)
+def with_flips(
+    things: Iterable[T], key: Callable[[T], Hashable], share: float, random: Generator
+) -> Iterator[tuple[T, bool]]:
+    """Each thing, and whether it goes to the flipped split. On average, `share` of a group do."""
+    for group in grouped(things, key):
+        count = int(len(group) * share + random.random())
+        flips = shuffled((at < count for at in range(len(group))), random)
+        yield from zip(group, flips, strict=True)

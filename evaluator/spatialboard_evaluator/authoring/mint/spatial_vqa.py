@@ -43,16 +43,11 @@ def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Ask
 
 
 def assemble(asked: list[Asked], settings: MintSettings, random: Generator) -> list[DraftTask]:
-    drafts = [
-        _draft(one)
-        for form in grouped(asked, lambda one: one.ask.form)
-        for one in evened(
-            form,
-            lambda one: one.ask.options.index(one.ask.answer),
-            len(form[0].ask.options),
-            random,
-        )
-    ]
+    drafts: list[Draft] = []
+    for form in grouped(asked, lambda one: one.ask.form):
+        options = len(form[0].ask.options)
+        kept = evened(form, lambda one: one.ask.options.index(one.ask.answer), options, random)
+        drafts += map(_draft, kept)
     spec = {
         "kind": "choice",
         "title": "Spatial VQA",
@@ -90,4 +85,4 @@ def _draft(one: Asked) -> Draft:
     return Draft(one.scene, item, truth)
 
 
-SPATIAL_VQA = Recipe("spatial-vqa", lacks, propose, assemble)
+SPATIAL_VQA = Recipe("spatial-vqa", propose, assemble, lacks)

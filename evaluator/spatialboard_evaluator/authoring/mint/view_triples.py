@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations
+from itertools import cycle, permutations
 from string import ascii_uppercase
 
 import numpy as np
@@ -88,17 +88,11 @@ def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Tri
     # Half of the pairs are the test, and they include each scene's first.
     controls = shuffled(CONTROLS, random) if wanted.controls else ["test", "test"]
     splits = ("test", controls[0], controls[1], "test")
-    return [
-        Triple(
-            scene,
-            frames,
-            objects,
-            shuffled(objects, random)[0],
-            splits[at % len(splits)],
-            int(random.integers(2**63)),
-        )
-        for at, (frames, objects) in enumerate(shuffled(found, random))
-    ]
+    triples = []
+    for (views, objects), split in zip(shuffled(found, random), cycle(splits)):
+        moved, salt = shuffled(objects, random)[0], int(random.integers(2**63))
+        triples.append(Triple(scene, views, objects, moved, split, salt))
+    return triples
 
 
 def _angle(first: Frame, second: Frame) -> float:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -23,26 +23,22 @@ def write_task(
     board: Board, task: Task, drafts: Sequence[Draft], secret: Secret, written: dict[str, Path]
 ) -> None:
     """`written` gathers each asset's file by its key, so that a later task can copy it."""
-    uses = Counter(asset.key for draft in drafts for asset in _assets([draft.item, draft.truth]))
+    uses = Counter(asset.key for draft in drafts for asset in _assets(draft))
     files: dict[Path, Asset] = {}
 
-    def with_paths(value: Any, folder: Path, item_id: str) -> Any:
-        if isinstance(value, dict):
-            return {key: with_paths(entry, folder, item_id) for key, entry in value.items()}
-        if isinstance(value, list):
-            return [with_paths(entry, folder, item_id) for entry in value]
-        if not isinstance(value, Asset):
-            return value
-        stem = item_id if uses[value.key] == 1 else secret.name("file", task.name, value.key)
-        path = f"{value.folder}/{stem}{value.ending}"
-        files[folder / path] = value
-        return path
+    def with_paths(fields: dict[str, Any], folder: Path, item_id: str) -> Any:
+        def path_of(asset: Asset) -> str:
+            stem = item_id if uses[asset.key] == 1 else secret.name("file", task.name, asset.key)
+            path = f"{asset.folder}/{stem}{asset.ending}"
+            files[folder / path] = asset
+            return path
+
+        return json.loads(json.dumps(fields, default=path_of))
 
     questions = []
     # Files are written in this order too, so that their times tell no more than their names.
-    for names, draft in sorted(
-        ((_names(task, draft, secret), draft) for draft in drafts), key=_in_order
-    ):
+    named = [(_names(task, draft, secret), draft) for draft in drafts]
+    for names, draft in sorted(named, key=_in_order):
         item = {"id": names["id"]} | with_paths(draft.item, task.folder, names["id"]) | names
         truth = {SCENE_FIELD + name: text for name, text in draft.scene.notes.attributes.items()}
         truth |= with_paths(draft.truth, board.truth_folder(task), names["id"])
@@ -53,7 +49,9 @@ def write_task(
         return written[asset.key].read_bytes() if asset.key in written else asset.make()
 
     with ThreadPoolExecutor(WRITERS) as pool:
-        for batch in _batches(list(files)):
+        paths = list(files)
+        for start in range(0, len(paths), BATCH):
+            batch = paths[start : start + BATCH]
             contents = pool.map(content_of, [files[path] for path in batch])
             for path, content in zip(batch, contents, strict=True):
                 path.parent.mkdir(exist_ok=True)
@@ -78,13 +76,8 @@ def _in_order(named: tuple[dict[str, str], Draft]) -> tuple[str, str, int, str]:
     return names["scene"], names.get("group", ""), draft.item.get("frame", 0), names["id"]
 
 
-def _batches(paths: list[Path]) -> Iterator[list[Path]]:
-    return (paths[start : start + BATCH] for start in range(0, len(paths), BATCH))
-
-
-def _assets(value: Any) -> Iterator[Asset]:
-    if isinstance(value, Asset):
-        yield value
-    elif isinstance(value, dict | list):
-        for entry in value.values() if isinstance(value, dict) else value:
-            yield from _assets(entry)
+def _assets(draft: Draft) -> list[Asset]:
+    """JSON calls `default` for each value that it cannot write, however deeply it is nested."""
+    found: list[Asset] = []
+    json.dumps([draft.item, draft.truth], default=found.append)
+    return found

@@ -11,6 +11,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.forms.maps.measured_depth import read_depth
 from spatialboard_evaluator.authoring.demo.baselines.inputs import grey, hues, prior_file
 from spatialboard_evaluator.authoring.demo.solids import Array
+from spatialboard_evaluator.authoring.mint.pasting import filled_from_nearest
 
 Arrays = dict[str, Array]
 
@@ -23,9 +24,9 @@ MOST_DISPARITY, WINDOW = 64, 9
 FILLS_KEPT = 400
 
 
-def _guessed_camera(item: Item, fov: float) -> Array:
+def _guessed_camera(size: tuple[int, int], fov: float) -> Array:
     """3×3, in the pixels of a shrunken map."""
-    width, height = (-(-length // SHRINK) for length in item.size)
+    width, height = (-(-length // SHRINK) for length in size)
     focal = width / (2 * np.tan(np.radians(fov) / 2))
     return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
 
@@ -37,30 +38,31 @@ def _rays(camera: Array) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _floor(focal: float, cx: float, cy: float) -> tuple[Array, Array]:
-    """How far along the floor each row meets it, and how far along it one metre of z goes."""
-    down = _rays(np.array([[focal, 0, cx], [0, focal, cy], [0, 0, 1]]))[..., 1]
+def _floor(size: tuple[int, int], fov: float = 60) -> tuple[Array, Array, Array]:
+    """The guessed camera, and two maps of distances along the floor.
+
+    The first is the distance to where each ray meets the floor. The second is per metre of z.
+    """
+    camera = _guessed_camera(size, fov)
+    down = _rays(camera)[..., 1]
     cos, sin = float(np.cos(np.radians(PITCH))), float(np.sin(np.radians(PITCH)))
     ahead = cos - down * sin
-    return np.minimum(EYE_HEIGHT * ahead / (sin + down * cos).clip(1e-6), FARTHEST), ahead
+    return camera, np.minimum(EYE_HEIGHT * ahead / (sin + down * cos).clip(1e-6), FARTHEST), ahead
 
 
 def flat_plane(task: Task, item: Item) -> Arrays:
-    camera = _guessed_camera(item, 60)
-    reach, _ = _floor(*camera[(0, 0, 1), (0, 2, 2)])
+    camera, reach, _ = _floor(item.size)
     return {"depth": np.full_like(reach, FLAT_DEPTH), "intrinsics": camera}
 
 
 def ground_plane(task: Task, item: Item, fov: float) -> Arrays:
-    camera = _guessed_camera(item, fov)
-    reach, ahead = _floor(*camera[(0, 0, 1), (0, 2, 2)])
+    camera, reach, ahead = _floor(item.size, fov)
     return {"depth": reach / ahead, "intrinsics": camera}
 
 
 def upright_objects(task: Task, item: Item) -> Arrays:
     """A point map: the ground plane, with each vivid region standing where its foot is."""
-    camera = _guessed_camera(item, 60)
-    reach, ahead = _floor(*camera[(0, 0, 1), (0, 2, 2)])
+    camera, reach, ahead = _floor(item.size)
     vivid = np.isfinite(hues(task.folder / item.images[0], SHRINK))
     # Closing keeps a white sticker or a highlight from leaving a hole in its object.
     regions, _ = ndimage.label(vivid | ndimage.binary_closing(vivid, iterations=2))
@@ -77,11 +79,7 @@ def brightness(task: Task, item: Item) -> Arrays:
 @lru_cache(maxsize=FILLS_KEPT)
 def _filled(path: Path, scale: float) -> Array:
     readings = read_depth(path, scale)
-    nearest = ndimage.distance_transform_edt(
-        readings == 0, return_distances=False, return_indices=True
-    )
-    filled: Array = readings[tuple(nearest)]
-    return filled
+    return filled_from_nearest(readings, readings == 0)
 
 
 def nearest_fill(task: Task, item: Item, points: int | None = None) -> Arrays:

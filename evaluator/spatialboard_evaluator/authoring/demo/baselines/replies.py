@@ -3,7 +3,6 @@
 import random
 import re
 from functools import lru_cache
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -117,7 +116,7 @@ def _lettered_blobs(task: Task, item: Item) -> dict[str, tuple[Array, Array]]:
 def _highest(scores: dict[str, float], reason: str) -> str:
     if not scores:
         return "I could not find the lettered objects in the second view."
-    return f"{reason} Final answer: {max(scores.items(), key=itemgetter(1))[0]}"
+    return f"{reason} Final answer: {max(scores, key=lambda letter: scores[letter])}"
 
 
 def outline_change(task: Task, item: Item) -> str:
