@@ -36,13 +36,12 @@ def statuses(site: Site) -> dict[str, list[Status]]:
     for track in site.every_track():
         task, tries, results = track.ranked.task, track.ledger.tries, track.ranked.results
         allowance = Allowance(site.board.config, task, tries, today())
-        days = {(past.method, past.sha256): past.day for past in reversed(tries)}
         counts = Counter(past.method for past in tries)
         for entry in entered.pop((task.id, track.name), []):
             method = site.methods[entry.method]
             stored = results.bundles.get(method.id) if results else None
             state, why = _state(task, method, entry, stored)
-            day = days.get((method.id, stored.sha256 or ""), "") if stored else ""
+            day = track.first_scored.get(method.id, "")
             quota = None
             if method.submission and allowance.applies(owner := method.submission.owner, method.id):
                 quota = allowance.used(owner, method.id), allowance.allowed(owner)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import Details, Method, read_methods
@@ -27,6 +28,16 @@ class TrackResults:
     @property
     def name(self) -> str:
         return self.ranked.track
+
+    @cached_property
+    def first_scored(self) -> dict[str, str]:
+        """By method, the day on which its present bundle was first scored."""
+        bundles = self.ranked.results.bundles if self.ranked.results else {}
+        return {
+            past.method: past.day
+            for past in reversed(self.ledger.tries)
+            if past.method in bundles and bundles[past.method].sha256 == past.sha256
+        }
 
 
 @dataclass(frozen=True)
@@ -64,20 +75,15 @@ def gather(board: Board) -> Site:
     methods = read_methods(board)
     tracks: dict[str, dict[str, TrackResults]] = {}
     with Problems() as problems:
-        for task in board.tasks.values():
+        for task in (t for each in benchmarks_in_order(board) for t in each.tasks.values()):
             with problems.collect():
                 tracks[task.id] = {t: _track(board, task, t, methods) for t in task.spec.tracks}
-    tracks = {t.id: tracks[t.id] for b in benchmarks_in_order(board) for t in b.tasks.values()}
     profiles: dict[RowKey, Profile] = {
         ("scored", name): Profile(("scored", name), method.submission or Details(name=name))
         for name, method in methods.items()
     }
-    tables = [
-        table
-        for of_task in tracks.values()
-        for track in of_task.values()
-        for table in track.ranked.overall.values()
-    ]
+    every = (track for of_task in tracks.values() for track in of_task.values())
+    tables = [table for track in every for table in track.ranked.overall.values()]
     for table in tables:
         for row in table.rows:
             if not row.is_reference:

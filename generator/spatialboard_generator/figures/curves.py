@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
 from statistics import fmean
+from typing import NamedTuple
 
 from spatialboard.results.leaderboard import Row, Score, Table
 from spatialboard.results.sweeps import Sweep, in_order
@@ -53,17 +54,12 @@ def slices(panel: Panel) -> Iterator[Figure]:
 
 def _hardest(panel: Panel, rows: Sequence[Row], levels: Sequence[Table]) -> str:
     metric, keys = panel.metric, {row.key for row in rows}
-    means = {
-        wording.level_of(level): metric.sign * fmean(values)
-        for level in levels
-        if (
-            values := [
-                row.scores[metric.name].value
-                for row in level.rows
-                if row.key in keys and metric.name in row.scores
-            ]
-        )
-    }
+    means = {}
+    for level in levels:
+        rows_here = [row for row in level.rows if row.key in keys and metric.name in row.scores]
+        if rows_here:
+            mean = fmean(row.scores[metric.name].value for row in rows_here)
+            means[wording.level_of(level)] = metric.sign * mean
     if len(set(means.values())) < 2:
         return "No level is harder than another."
     easiest, *_, hardest = sorted(means, key=lambda level: means[level])
@@ -146,78 +142,57 @@ def _sweep_curve(panel: Panel, sweep: Sweep, values: list[str]) -> Iterator[Json
     yield plot.scatter(
         x, [s.value for s in scores], "lines", line={"color": plot.FAINT, "width": 2}
     )
-    for position, ((value, row), score) in enumerate(zip(sweep.points, scores, strict=True)):
-        # Below a line that rises from here, and above one that falls.
-        side = "bottom right" if scores[1].value > scores[0].value else "top right"
-        name = {"text": [plot.text(sweep.name, 28)], "textposition": side}
-        named = name if position == 0 else {}
-        yield plot.scatter(
-            [x[position]],
-            [score.value],
-            "markers+text" if named else "markers",
-            marker=plot.marker(row, looks),
-            error_y=plot.whiskers(score, plot.colour(row, looks)),
-            hovertext=[plot.hover(row, (f"{sweep.setting} {value}", score, metric))],
-            **named,
-        )
+    # The name goes below a line that rises from its first point, and above one that falls.
+    side = "bottom right" if scores[1].value > scores[0].value else "top right"
+    for at, ((value, row), score) in enumerate(zip(sweep.points, scores, strict=True)):
+        tip = plot.hover(row, (f"{sweep.setting} {value}", score, metric))
+        label = "" if at else plot.text(sweep.name, 28)
+        interval = plot.whiskers(score, plot.colour(row, looks))
+        yield plot.dot(row, looks, x[at], score.value, tip, label, side, error_y=interval)
+
+
+class DatedScore(NamedTuple):
+    day: str
+    value: float
+    row: Row
+    tip: str
 
 
 def over_time(panel: Panel) -> Iterator[Figure]:
-    metric, looks, results = panel.metric, panel.site.looks, panel.track.ranked.results
-    days = {(t.method, t.sha256): t.day for t in reversed(panel.track.ledger.tries)}
-    dated = sorted(
-        (
-            (day, row.scores[metric.name], row)
-            for row in rivals(panel.field)
-            if results and row.source == "scored" and metric.name in row.scores
-            if (state := results.bundles.get(row.method))
-            if (day := days.get((row.method, state.sha256 or "")))
-        ),
-        key=lambda entry: (entry[0], metric.sign * entry[1].value),
-    )
+    metric, looks = panel.metric, panel.site.looks
+    dated = [
+        DatedScore(day, score.value, row, plot.hover(row, (day, score, metric)))
+        for row in rivals(panel.field)
+        if row.source == "scored" and (score := row.scores.get(metric.name))
+        if (day := panel.track.first_scored.get(row.method))
+    ]
     if not dated:
         return
+    dated.sort(key=lambda entry: (entry.day, metric.sign * entry.value))
     records = dated[:1]
     for entry in dated:
-        if metric.sign * entry[1].value < metric.sign * records[-1][1].value:
+        if metric.sign * entry.value < metric.sign * records[-1].value:
             records.append(entry)
-    first, last = (date.fromisoformat(dated[end][0]) for end in (0, -1))
+    first, last = date.fromisoformat(dated[0].day), date.fromisoformat(dated[-1].day)
     margin = timedelta(max(3, (last - first).days // 12))
     span = [str(first - margin), str(last + margin)]
     references = yardsticks(panel.field, metric)[:1]
     levels = [row.scores[metric.name].value for row in references]
-
-    def trace(some: Sequence[tuple[str, Score, Row]], mode: str, **more: object) -> Json:
-        tips = [plot.hover(row, (day, score, metric)) for day, score, row in some]
-        x, y = [day for day, _, _ in some], [score.value for _, score, _ in some]
-        return plot.scatter(x, y, mode, hovertext=tips, **more)
-
-    day, best, holder = records[-1]
-    steps = (
-        [entry[0] for entry in records] + [str(last)],
-        [e[1].value for e in (*records, records[-1])],
-    )
+    best = records[-1]
+    steps = [e.day for e in records] + [str(last)], [e.value for e in (*records, best)]
     data = [
         *(plot.guide(span, [level, level]) for level in levels),
-        trace(dated, "markers", marker={"color": plot.FAINT, "size": 6}),
+        plot.grey_dots([e.day for e in dated], [e.value for e in dated], [e.tip for e in dated]),
         plot.scatter(*steps, "lines", line={"color": plot.INK, "width": 1.5, "shape": "hv"}),
-        *(
-            trace(
-                [e],
-                "markers+text",
-                marker=plot.marker(e[2], looks),
-                text=[plot.row_label(e[2], 22)],
-                textposition="top left",
-            )
-            for e in reversed(records)
-        ),
     ]
-    scale = Scale.fitting(metric, map(Score, [entry[1].value for entry in dated] + levels))
+    for day, value, row, tip in reversed(records):
+        data.append(plot.dot(row, looks, day, value, tip, plot.row_label(row, 22), "top left"))
+    scale = Scale.fitting(metric, map(Score, [entry.value for entry in dated] + levels))
     yield Figure(
         "history",
         "Best score over time",
-        f"Best {wording.noun(metric)} scored here since {day}: {holder.name}, at "
-        f"{wording.with_unit(best, metric)}.",
+        f"Best {wording.noun(metric)} scored here since {best.day}: {best.row.name}, at "
+        f"{wording.with_unit(best.row.scores[metric.name], metric)}.",
         "A dot is a method's present score, on the day that its bundle was first scored.",
         data,
         {"xaxis": {"type": "date", "range": span}, "yaxis": scale.axis(plot.axis_title(metric))},

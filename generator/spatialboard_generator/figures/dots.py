@@ -18,7 +18,8 @@ _LINE_HEIGHT, _FRAME_HEIGHT, _LABEL_HEIGHT = 24, 70, 0.75
 def _dots(
     rows: Sequence[Row], metric: Metric, looks: Looks, lines: Sequence[tuple[str, Score]] = ()
 ) -> tuple[list[Json], Json, int]:
-    """Traces, layout and height of a dot with its interval a row, and labelled upright lines."""
+    """Traces, layout and height: a dot and interval per leading row, and labelled guide lines."""
+    rows = rows[:LEADERS]
     scores = [row.scores[metric.name] for row in rows]
     scale = Scale.fitting(metric, scores + [Score(score.value) for _, score in lines])
     data, top = [], -0.6 - _LABEL_HEIGHT * len(lines)
@@ -31,16 +32,9 @@ def _dots(
         data.append(plot.guide([x, x], [y - 0.35, len(rows) - 0.4], plot.DASHES[level % 4]))
         data.append(plot.scatter([x], [y], "text", text=[words], textposition=side, textfont=font))
     for y, (row, score) in enumerate(zip(rows, scores, strict=True)):
-        data.append(
-            plot.scatter(
-                [score.value],
-                [y],
-                "markers",
-                marker=plot.marker(row, looks),
-                error_x=plot.whiskers(score, plot.colour(row, looks)),
-                hovertext=[plot.hover(row, (metric.label, score, metric))],
-            )
-        )
+        tip = plot.hover(row, (metric.label, score, metric))
+        interval = plot.whiskers(score, plot.colour(row, looks))
+        data.append(plot.dot(row, looks, score.value, y, tip, error_x=interval))
     names = [plot.row_label(row) for row in rows]
     layout = {
         "xaxis": scale.axis(plot.axis_title(metric)),
@@ -49,8 +43,10 @@ def _dots(
     return data, layout, round(_FRAME_HEIGHT + _LINE_HEIGHT * max(len(rows) - top, 4))
 
 
-def _reading(rows: Sequence[Row], metric: Metric, among: int) -> str:
-    note = plot.leaders_note(len(rows), among)
+def _reading(every: Sequence[Row], metric: Metric) -> str:
+    """How to read the figure that `_dots` draws of these rows."""
+    rows = every[:LEADERS]
+    note = plot.leaders_note(len(rows), len(every))
     if any(row.scores[metric.name].low is not None for row in rows):
         note += "Bars are 95 % intervals. "
     return note + ("† Reported in a paper." if any(r.source == "reported" for r in rows) else "")
@@ -58,6 +54,13 @@ def _reading(rows: Sequence[Row], metric: Metric, among: int) -> str:
 
 def _named(row: Row, metric: Metric) -> str:
     return f"{row.name} {wording.with_unit(row.scores[metric.name], metric)}"
+
+
+def _leader(rows: Sequence[Row], metric: Metric) -> str:
+    """The first row and its score, as the end of a sentence."""
+    best, *others = (row.scores[metric.name] for row in rows[:2])
+    doubt = plot.doubt(best, others[0]) if others else ""
+    return f"{rows[0].name}, at {wording.with_unit(best, metric)}{doubt}."
 
 
 def rankings(panel: Panel) -> Iterator[Figure]:
@@ -74,17 +77,13 @@ def _ranking(panel: Panel, table: Table, name: str, title: str) -> Iterator[Figu
         return
     references = yardsticks(table, metric)
     lines = [(_named(row, metric), row.scores[metric.name]) for row in references]
-    best = rows[0].scores[metric.name]
-    finding = f"Best {wording.noun(metric)}: {rows[0].name}, at {wording.with_unit(best, metric)}"
-    finding += "".join(plot.doubt(best, row.scores[metric.name]) for row in rows[1:2]) + "."
+    finding = f"Best {wording.noun(metric)}: {_leader(rows, metric)}"
     if references:
         bar = metric.sign * references[0].scores[metric.name].value
         ahead = sum(metric.sign * row.scores[metric.name].value < bar for row in rows)
         finding += f" {ahead or 'None'} of {len(rows):,} did better than “{references[0].name}”."
-    note = _reading(rows[:LEADERS], metric, len(rows))
-    yield Figure(
-        name, title, finding, note, *_dots(rows[:LEADERS], metric, panel.site.looks, lines)
-    )
+    note = _reading(rows, metric)
+    yield Figure(name, title, finding, note, *_dots(rows, metric, panel.site.looks, lines))
 
 
 def with_humans(panel: Panel) -> Iterator[Figure]:
@@ -95,34 +94,25 @@ def with_humans(panel: Panel) -> Iterator[Figure]:
         yield Figure(
             "kappa",
             "Agreement with humans",
-            _highest_kappa(rows, metric),
-            "Cohen's κ between answers. " + _reading(rows[:LEADERS], metric, len(rows)),
-            *_dots(rows[:LEADERS], metric, panel.site.looks, floor),
+            f"Highest κ: {_leader(rows, metric)}",
+            "Cohen's κ between answers. " + _reading(rows, metric),
+            *_dots(rows, metric, panel.site.looks, floor),
         )
     for table in panel.analyses.get("architecture", {}).values():
         if len(rows := best_first(table.rows, metric)) > 1:
-            sized = [
-                replace(row, details=row.details.model_copy(update={"name": _sized(row)}))
-                for row in rows[:LEADERS]
-            ]
             yield Figure(
                 "architecture",
                 "Agreement with humans, by architecture",
-                _highest_kappa(rows, metric),
-                "Mean κ, with the number of methods. " + _reading(sized, metric, len(rows)),
-                *_dots(sized, metric, {}, floor),
+                f"Highest κ: {_leader(rows, metric)}",
+                "Mean κ, with the number of methods. " + _reading(rows, metric),
+                *_dots([_with_count(row) for row in rows], metric, {}, floor),
                 numbers="architecture",
             )
 
 
-def _highest_kappa(rows: Sequence[Row], metric: Metric) -> str:
-    best, *others = (row.scores[metric.name] for row in rows[:2])
-    doubt = plot.doubt(best, others[0]) if others else ""
-    return f"Highest κ: {rows[0].name}, at {wording.with_unit(best, metric)}{doubt}."
-
-
-def _sized(row: Row) -> str:
-    return f"{row.name} ({row.scores['kappa'].n})"
+def _with_count(row: Row) -> Row:
+    name = f"{row.name} ({row.scores['kappa'].n})"
+    return replace(row, details=row.details.model_copy(update={"name": name}))
 
 
 def reference_gaps(panel: Panel) -> Iterator[Figure]:
@@ -140,8 +130,8 @@ def reference_gaps(panel: Panel) -> Iterator[Figure]:
                 f"{ahead} clearly better, {len(clear) - ahead} clearly worse, "
                 f"{len(rows) - len(clear)} too close to tell.",
                 f"Paired, on the same items; {wording.direction(panel.metric)}. "
-                + _reading(rows[:LEADERS], gap, len(rows)),
-                *_dots(rows[:LEADERS], gap, panel.site.looks, [(name, Score(0))]),
+                + _reading(rows, gap),
+                *_dots(rows, gap, panel.site.looks, [(name, Score(0))]),
                 numbers="reference_gap",
             )
 
@@ -164,12 +154,15 @@ def intrinsics_swap(panel: Panel) -> Iterator[Figure]:
     data = []
     for y, (row, (own, true)) in enumerate(zip(rows, pairs, strict=True)):
         tip = plot.hover(row, ("Own intrinsics", own, metric), ("True intrinsics", true, metric))
-        solid, shade = plot.marker(row, looks), plot.colour(row, looks)
-        hollow = solid | {"color": plot.PAPER, "line": {"color": shade, "width": 2}}
+        shade = plot.colour(row, looks)
+        hollow = plot.marker(row, looks) | {
+            "color": plot.PAPER,
+            "line": {"color": shade, "width": 2},
+        }
         data += [
             plot.scatter([own.value, true.value], [y, y], "lines", line={"color": shade}),
-            plot.scatter([true.value], [y], "markers", marker=hollow, hovertext=[tip]),
-            plot.scatter([own.value], [y], "markers", marker=solid, hovertext=[tip]),
+            plot.dot(row, looks, true.value, y, tip, marker=hollow),
+            plot.dot(row, looks, own.value, y, tip),
         ]
     changes = [
         each.sign * (swapped[row.key][each.name].value - row.scores[each.name].value)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from spatialboard.metrics.metric import Metric
@@ -28,9 +29,9 @@ class Tile(NamedTuple):
 
 
 def _heatmap(
-    rows: Sequence[Row], columns: list[str], tiles: list[list[Tile]], lettered: bool = False
+    rows: Sequence[Row], tiles: list[list[Tile]], columns: list[str] | None = None
 ) -> tuple[list[Json], Json, int, int]:
-    """Traces, layout, height and least width."""
+    """Traces, layout, height and least width. By default the columns are the rows, lettered."""
     trace = {
         "type": "heatmap",
         "z": [[tile.shade for tile in line] for line in tiles],
@@ -45,14 +46,15 @@ def _heatmap(
         **{"zmin": -1, "zmax": 1, "xgap": 2, "ygap": 2},
     }
     names = [plot.row_label(row, 26) for row in rows]
-    if lettered:
+    column_width = 34 if columns is None else 52
+    if columns is None:
+        columns = list(ascii_uppercase[: len(rows)])
         names = [f"{name}  <b>{letter}</b>" for name, letter in zip(names, columns, strict=True)]
     layout = {
         "xaxis": plot.listed_axis(columns, side="top"),
         "yaxis": plot.listed_axis(names, autorange="reversed"),
     }
-    least_width = 150 + (34 if lettered else 52) * len(columns)
-    return [trace], layout, 60 + 28 * max(len(rows), 3), least_width
+    return [trace], layout, 60 + 28 * max(len(rows), 3), 150 + column_width * len(columns)
 
 
 def slice_heatmap(
@@ -74,7 +76,7 @@ def slice_heatmap(
         [tile(of.get(row.key), level) for of, level in zip(by_level, levels, strict=True)]
         for row in rows
     ]
-    return _heatmap(rows, [plot.text(wording.level_of(level), 18) for level in levels], tiles)
+    return _heatmap(rows, tiles, [plot.text(wording.level_of(level), 18) for level in levels])
 
 
 def _pairs(panel: Panel, name: str, metric: str) -> tuple[list[Row], dict[tuple[str, str], Score]]:
@@ -87,10 +89,6 @@ def _pairs(panel: Panel, name: str, metric: str) -> tuple[list[Row], dict[tuple[
     paired = {method for method, _ in scores}
     rows = [row for row in rivals(panel.field) if row.source == "scored" and row.method in paired]
     return rows, scores
-
-
-def _letters(rows: Sequence[Row]) -> list[str]:
-    return [chr(ord("A") + position) for position in range(len(rows))]
 
 
 def _pair_tip(row: Row, other: Row, score: Score, metric: Metric) -> str:
@@ -121,7 +119,7 @@ def head_to_head(panel: Panel) -> Iterator[Figure]:
         f"The difference in {wording.noun(metric)} is real for {real} of {pairs}.",
         "+ the row beats the column; − it is beaten; ≈ the paired 95 % interval holds zero. "
         + plot.leaders_note(len(rows), len(rivals(panel.field))),
-        *_heatmap(rows, _letters(rows), tiles, lettered=True),
+        *_heatmap(rows, tiles),
         numbers="head_to_head",
     )
 
@@ -148,8 +146,6 @@ def agreement(panel: Panel) -> Iterator[Figure]:
         f"Most alike: {names[alike[0]]} and {names[alike[1]]}.",
         "Error consistency: κ between two methods' patterns of right and wrong. "
         + plot.leaders_note(len(rows), len(rivals(panel.field))),
-        *_heatmap(
-            rows, _letters(rows), [[tile(row, other) for other in rows] for row in rows], True
-        ),
+        *_heatmap(rows, [[tile(row, other) for other in rows] for row in rows]),
         numbers="agreement",
     )

@@ -94,6 +94,21 @@ def scatter(x: list[Any], y: list[Any], mode: str, **more: Any) -> Json:
     return {"type": "scatter", "x": x, "y": y, "mode": mode, "hoverinfo": tips, **more}
 
 
+def dot(
+    row: Row, looks: Looks, x: Any, y: float, tip: str, label: str = "", side: str = "", **more: Any
+) -> Json:
+    """One method's marker. If its label is given no `side`, plots.js finds room for it."""
+    fields = {"marker": marker(row, looks), "hovertext": [tip]} | more
+    if label:
+        fields |= {"text": [label]} | ({"textposition": side} if side else {})
+    return scatter([x], [y], "markers+text" if label else "markers", **fields)
+
+
+def grey_dots(x: list[Any], y: list[float], tips: list[str]) -> Json:
+    """The methods that are too many to name."""
+    return scatter(x, y, "markers", marker={"color": FAINT, "size": 6}, hovertext=tips)
+
+
 def guide(x: list[Any], y: list[Any], dash: str = "dash") -> Json:
     return scatter(x, y, "lines", line={"color": MUTED, "width": 1.2, "dash": dash})
 

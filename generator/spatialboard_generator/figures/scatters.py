@@ -27,24 +27,21 @@ def _cloud(
     """Traces and legend. The leaders and references are named, over a grey cloud of the rest."""
     (x_label, x_metric), (y_label, y_metric) = axes
 
-    def trace(some: Sequence[Point], mode: str, **more: object) -> Json:
-        tips = [plot.hover(p.row, (x_label, p.x, x_metric), (y_label, p.y, y_metric)) for p in some]
-        x, y = [p.x.value for p in some], [p.y.value for p in some]
-        return plot.scatter(x, y, mode, hovertext=tips, **more)
+    def tip(point: Point) -> str:
+        return plot.hover(point.row, (x_label, point.x, x_metric), (y_label, point.y, y_metric))
 
     methods = [point for point in points if not point.row.is_reference]
     named = [point for point in points if point.row.is_reference] + methods[:NAMED]
-    rest = methods[NAMED:]
-    data = [trace(rest, "markers", marker={"color": plot.FAINT, "size": 6})] if rest else []
-    # plots.js puts each name where there is room for it.
-    data += [
-        trace(
-            [p], "markers+text", marker=plot.marker(p.row, looks), text=[plot.row_label(p.row, 22)]
-        )
+    data = [
+        plot.dot(p.row, looks, p.x.value, p.y.value, tip(p), plot.row_label(p.row, 22))
         for p in named
     ]
     legend = [plot.legend_entry(point.row, looks) for point in named]
-    return data, legend + ([(wording.count(len(rest), "other"), "rest")] if rest else [])
+    if rest := methods[NAMED:]:
+        x, y = [point.x.value for point in rest], [point.y.value for point in rest]
+        data.insert(0, plot.grey_dots(x, y, [tip(point) for point in rest]))
+        legend.append((wording.count(len(rest), "other"), "rest"))
+    return data, legend
 
 
 def split_against_split(panel: Panel) -> Iterator[Figure]:

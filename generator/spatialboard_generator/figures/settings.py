@@ -27,8 +27,7 @@ def settings_figures(summary: Summary, looks: Looks) -> Iterator[Figure]:
 
 
 def _name(table: Table) -> list[str]:
-    task = table.task
-    return [task.title, *([wording.track_title(task, table.track)] * (len(task.spec.tracks) > 1))]
+    return [table.task.title, *wording.named_track(table)]
 
 
 def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Figure:
@@ -46,23 +45,11 @@ def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Fi
             values.append(score.value)
             if row.is_reference:
                 references[row.name] = plot.legend_entry(row, looks)
-            name = {"text": [plot.row_label(row, 22)], "textposition": "top right"}
-            named = name if position == 0 else {}
-            data.append(
-                plot.scatter(
-                    [score.value],
-                    # Close scores would hide each other on one line.
-                    [
-                        y
-                        if row.is_reference
-                        else y + ((0, 0.16)[position % 2] if position else -0.16)
-                    ],
-                    "markers+text" if named else "markers",
-                    marker=plot.marker(row, looks),
-                    hovertext=[plot.hover(row, (metric.label, score, metric))],
-                    **named,
-                )
-            )
+            # Close scores would hide each other on one line.
+            shift = 0 if row.is_reference else (0, 0.16)[position % 2] if position else -0.16
+            tip = plot.hover(row, (metric.label, score, metric))
+            label = "" if position else plot.row_label(row, 22)
+            data.append(plot.dot(row, looks, score.value, y + shift, tip, label, "top right"))
     _, y, best = min(winners, key=lambda winner: winner[:2])
     names = ["<br>".join(plot.text(part, 26) for part in _name(table)) for table in tables]
     return Figure(

@@ -44,7 +44,7 @@ def _grid(name: str, summary: Summary) -> PageTable:
     ]
     for table in summary.settings:
         task, metric = table.task, shown_metric(table)
-        track = [wording.track_title(task, table.track)] * (len(task.spec.tracks) > 1)
+        track = wording.named_track(table)
         if table.rows:
             columns.append(
                 PageColumn(

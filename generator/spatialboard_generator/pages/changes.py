@@ -7,8 +7,8 @@ from spatialboard.metrics.catalogue import KINDS
 from spatialboard.results.fingerprints import CAUSES
 from spatialboard.results.formats import number
 from spatialboard.results.ledger import Change, Move
-from spatialboard.results.schema import REFERENCE_NAMES, stored_text
-from spatialboard_generator import addresses
+from spatialboard.results.schema import stored_text
+from spatialboard_generator import addresses, wording
 from spatialboard_generator.render import File, Renderer
 from spatialboard_generator.site import Site, TrackResults
 
@@ -57,9 +57,7 @@ def _moved(site: Site, track: TrackResults, move: Move) -> Moved:
     # The ledger outlives withdrawn methods and removed metrics.
     profile = site.profiles.get((move.source, move.method))
     metric = KINDS[track.ranked.task.spec.kind].by_name.get(move.metric)
-    gone = (
-        REFERENCE_NAMES.get(move.method, move.method) if move.source == "reference" else move.method
-    )
+    gone = wording.reference_name(move.method) if move.source == "reference" else move.method
     before, after = (
         "none" if value is None else number(value, metric) if metric else f"{value:g}"
         for value in (move.before, move.after)

@@ -43,13 +43,12 @@ def _matrix(name: str, tracks: list[TrackResults]) -> PageTable:
         if table is None:
             continue
         metric = shown_metric(table)
-        named = [wording.track_title(task, track.name)] * (len(task.spec.tracks) > 1)
         columns.append(
             PageColumn(
                 table,
                 metric,
                 f"{task.id}/{track.name}",
-                ", ".join([task.title, *map(str.lower, named)]),
+                ", ".join([task.title, *map(str.lower, wording.named_track(table))]),
                 task.benchmark.spec.title,
                 addresses.benchmark_page(task.benchmark),
                 wording.short_heading(metric),

@@ -40,6 +40,8 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
             method=site.methods[key[1]] if scored else None,
             statuses=states[key[1]] if scored else [],
             results=list(_results(site, profile, placed)),
+            findings=gathered[key],
+            # Templates that boards have copied know it by this name.
             dossier=gathered[key],
             neighbour=neighbours.get(key),
         )

@@ -64,13 +64,6 @@ def _analyses(panel: Panel) -> Iterator[Section]:
             yield Section(name, title, note, list(grids), list(by_against.values()))
 
 
-def _rows(tables: Sequence[Table]) -> list[Row]:
-    rows: dict[RowKey, Row] = {}
-    for table in tables:
-        rows |= {row.key: row for row in table.rows if row.key not in rows}
-    return list(rows.values())
-
-
 def _listing(
     panel: Panel, name: str, title: str, by_against: dict[str, Table]
 ) -> Iterator[PageTable]:
@@ -89,9 +82,11 @@ def _listing(
             PageColumn(table, m, f"{table.slice}.{m.name}", m.label, group, neutral=neutral)
             for m in table.metrics
         ]
-    rows = _rows(list(by_against.values()))
+    rows: dict[RowKey, Row] = {}
+    for row in (row for table in by_against.values() for row in table.rows):
+        rows.setdefault(row.key, row)
     named = "Architecture" if name == "architecture" else "Method"
-    yield grid(f"{title}: {panel.caption}", columns, rows, of=named)
+    yield grid(f"{title}: {panel.caption}", columns, rows.values(), of=named)
 
 
 def _matrices(
