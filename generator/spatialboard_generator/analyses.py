@@ -12,7 +12,7 @@ from spatialboard.results.reported import method_id, read_reported
 from spatialboard.results.schema import Finding
 from spatialboard_generator import wording
 
-# By analysis, then by what its findings are set against (often nothing).
+# By analysis, then by what its findings are compared with (often nothing).
 Analyses = dict[str, dict[str, Table]]
 
 # Stored for one order of each pair of methods.

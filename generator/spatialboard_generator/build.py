@@ -40,7 +40,7 @@ def build_sources(board: Board, out: Path) -> Site:
 
 @contextmanager
 def _rarely_collecting() -> Iterator[None]:
-    """A large board is a million small records that all stay in use, so sweeps find nothing."""
+    """A large board has a million records that stay in use, so collecting garbage is wasted."""
     threshold = gc.get_threshold()
     gc.set_threshold(200_000, 20, 100)
     try:

@@ -1,4 +1,4 @@
-"""Who leads a table, and against what: the gist that cards and headings show."""
+"""Who leads a table, and how they compare with the references, for cards and headings."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,10 +8,10 @@ from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import Row, Table
 from spatialboard.results.summary import comparable, shown_metric
 from spatialboard_generator import wording
-from spatialboard_generator.panel import best_first, rivals, yardsticks
+from spatialboard_generator.panel import best_first, reference_rows, rivals
 from spatialboard_generator.site import Site
 
-# Runners-up fill what the references leave of these.
+# The number of bars. Methods fill those that the references leave free.
 _BARS = 3
 
 
@@ -37,7 +37,7 @@ def standing(table: Table) -> Standing:
     placed = [row for row in table.rows if "rank" in row.scores and metric.name in row.scores]
     # A paper may report only a metric that does not rank.
     unplaced = [] if placed else best_first([r for r in rivals(table) if r.url], metric)
-    references = yardsticks(table, metric)
+    references = reference_rows(table, metric)
     rows = (placed or unplaced)[: max(1, _BARS - len(references))] + references
     values = [row.scores[metric.name].value for row in rows]
     full = 100 if metric.unit == "%" else max(values, default=0) or 1

@@ -35,7 +35,7 @@ class Note(NamedTuple):
 class MethodDetails:
     slices: dict[Where, list[OnSlice]] = field(default_factory=lambda: defaultdict(list))
     notes: list[Note] = field(default_factory=list)
-    # Then by the other method: this one's score less that one's.
+    # The inner key is the other method. Each score is this method's minus the other's.
     gaps: dict[Where, dict[str, list[tuple[Metric, Score]]]] = field(
         default_factory=lambda: defaultdict(dict)
     )

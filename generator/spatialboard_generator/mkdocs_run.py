@@ -90,7 +90,7 @@ def run_mkdocs(board: Board, project: Path, out: Path) -> None:
             theme = str(project / "theme.yml")
             raise UserError(
                 *(f"MkDocs: {text.replace(theme, str(board.root / CONFIG))}" for text in found),
-                f"No site was written. Mend {board.root / CONFIG} or {board.root / 'site_src'}.",
+                f"No site was written. Fix {board.root / CONFIG} or {board.root / 'site_src'}.",
             ) from None
 
 

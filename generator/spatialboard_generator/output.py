@@ -11,9 +11,9 @@ from spatialboard import atomic
 from spatialboard.board.folder import Board
 from spatialboard.errors import UserError, examples
 
-# Lists what a build wrote, a path a line. Anything else in the folder, such as .git, is a user's.
+# Lists what a build wrote, one path per line. Any other file, such as .git, is a user's.
 MANIFEST = ".spatialboard-site"
-_BOARDS_OWN = ("benchmarks", "submissions", "results", "site_src", ".git")
+_BOARD_FOLDERS = ("benchmarks", "submissions", "results", "site_src", ".git")
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def replacing_folder(out: Path, board: Board) -> Iterator[Path]:
 
 
 def _check_target(out: Path, target: Path, board: Board) -> None:
-    for folder in (board.private, *(board.root / name for name in _BOARDS_OWN)):
+    for folder in (board.private, *(board.root / name for name in _BOARD_FOLDERS)):
         if target.is_relative_to(folder.resolve()):
             raise UserError(f"{out}: lies in the board's {folder.name}/. Pass another --out.")
     if target.exists() and not target.is_dir():

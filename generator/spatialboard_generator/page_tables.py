@@ -77,7 +77,7 @@ def grid(
 ) -> PageTable:
     """Rows that have no value in any column are left out.
 
-    With `places`, each column is a task of its own, and a cell has its place for an interval.
+    With `places`, each column is a task of its own, and a cell shows a rank, not an interval.
     """
     filled = [(_placed_cells if places else _cells)(column) for column in columns]
     parts: dict[str, list[PageRow]] = {"methods": [], "references": [], "apart": []}

@@ -38,13 +38,13 @@ class Panel:
         return shown_metric(self.table)
 
     @cached_property
-    def field(self) -> Table:
+    def comparable(self) -> Table:
         """The rows that may be drawn together."""
         return comparable(self.table)
 
     @cached_property
     def slices(self) -> dict[str, list[Table]]:
-        """By slice, this split's levels, the withheld among them."""
+        """By slice, this split's levels, including those that are withheld."""
         of_split = {
             name: [table for table in tables if table.split == self.table.split]
             for name, tables in self.track.ranked.sliced.items()
@@ -74,8 +74,8 @@ def best_first(rows: Iterable[Row], metric: Metric) -> list[Row]:
     return sorted(having, key=lambda row: metric.sign * row.scores[metric.name].value)
 
 
-def yardsticks(table: Table, metric: Metric) -> list[Row]:
-    """The references that have the metric. A paper's humans and chance yield to ours."""
+def reference_rows(table: Table, metric: Metric) -> list[Row]:
+    """The references that have the metric. Our human and chance rows replace a paper's."""
     found: dict[str, Row] = {}
     for row in sorted(table.rows, key=lambda row: row.source != "reference"):
         if row.is_reference and metric.name in row.scores:

@@ -60,7 +60,7 @@ class Renderer:
         except TemplateError as error:
             name, line = getattr(error, "name", None) or template, getattr(error, "lineno", None)
             where = f"site_src/templates/{name}" + (f", line {line}" if line else "")
-            raise UserError(f"{where}: {error.message}. Mend it, or delete it.") from None
+            raise UserError(f"{where}: {error.message}. Fix it, or delete it.") from None
         sidebar |= address.startswith("benchmarks/") and not self.own_tabs
         # The theme does not escape a title.
         front = {"title": escape(one_line(title)), "hide": ["toc", *["navigation"] * (not sidebar)]}

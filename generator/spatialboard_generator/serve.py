@@ -40,7 +40,7 @@ class _Handler(SimpleHTTPRequestHandler):
         super().end_headers()
 
     def log_message(self, format: str, *arguments: Any) -> None:
-        """A line a request would bury the address."""
+        """Logs nothing, because one line per request would hide the address."""
 
 
 def listen(

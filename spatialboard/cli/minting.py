@@ -61,10 +61,10 @@ def mint(
     given = {option: value for option, value in options.items() if value is not None}
     checked = validate(saved.model_dump() | given, "mint's options", MintSettings)
 
-    from spatialboard_evaluator.authoring.mint.benchmark import Order, mint_benchmark
+    from spatialboard_evaluator.authoring.mint.benchmark import MintRequest, mint_benchmark
 
     say(f"Minting {name} from {captures} ...")
-    request = Order(captures, name, checked, not open_truth, replace, new_seed)
+    request = MintRequest(captures, name, checked, not open_truth, replace, new_seed)
     report = mint_benchmark(opened, request)
     if not open_truth and (note := opened.keep_out_of_git(captures)):
         say(note)

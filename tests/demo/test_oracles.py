@@ -12,7 +12,7 @@ from PIL import Image
 
 from spatialboard.board.folder import open_board
 from spatialboard_evaluator.authoring.demo.baselines.entries import write_predictions
-from spatialboard_evaluator.authoring.demo.camera_paths import plan_shoot
+from spatialboard_evaluator.authoring.demo.camera_paths import plan_scene
 from spatialboard_evaluator.authoring.demo.render import PosedCamera, render
 from spatialboard_evaluator.truth import read_truth
 from tests.commands import cells, run
@@ -23,9 +23,9 @@ HALF_TURN = np.diag([-1, -1, 1, 1])
 
 
 @cache
-def shoot_of(scene):
+def plan_of(scene):
     recipe, _, number = scene.rpartition("-")
-    return plan_shoot(recipe, int(number))
+    return plan_scene(recipe, int(number))
 
 
 def pixels_of(task, item, view=0):
@@ -52,12 +52,12 @@ def score(demo_board, tmp_path):
 
         def predict(task, item):
             frames = [source.split("/") for source in sources[item.id][: len(item.images)]]
-            shoot = shoot_of(frames[0][0])
-            cameras = [as_shown(shoot.cameras[int(number)], item) for _, number in frames]
-            views = [render(shoot.room, camera) for camera in cameras]
+            plan = plan_of(frames[0][0])
+            cameras = [as_shown(plan.cameras[int(number)], item) for _, number in frames]
+            views = [render(plan.room, camera) for camera in cameras]
             for at, view in enumerate(views):
                 assert np.abs(pixels_of(task, item, at) - view.colour).mean() < 0.03
-            return answer(item, shoot.room, cameras, views)
+            return answer(item, plan.room, cameras, views)
 
         path = write_predictions(predict, task, tmp_path / name)
         printed = run(

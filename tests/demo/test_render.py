@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from spatialboard_evaluator.authoring.demo.render import PosedCamera, look_at, render
-from spatialboard_evaluator.authoring.demo.rooms import Thing, random_room
+from spatialboard_evaluator.authoring.demo.rooms import RoomObject, random_room
 from spatialboard_evaluator.authoring.demo.sensor import sense
 from spatialboard_evaluator.authoring.demo.solids import Solid
 
@@ -15,7 +15,7 @@ CAMERA = PosedCamera(160, 120, (100, 120, 70, 50), look_at((-3, 0, 1), (0, 0, 1)
 
 
 def room_with(solid, shiny=False):
-    thing = Thing("thing", "red", shiny, solid.centre[:2], 0.3, (solid,))
+    thing = RoomObject("thing", "red", shiny, solid.centre[:2], 0.3, (solid,))
     return replace(random_room(np.random.default_rng(0), []), things=(thing,), half_width=5)
 
 

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 
 from spatialboard_evaluator.authoring.mint.pasting import erased, likeness, pasted
-from spatialboard_evaluator.authoring.mint.visible_objects import Sighting
+from spatialboard_evaluator.authoring.mint.visible_objects import VisibleObject
 
 
 def block(top, left, rows, columns):
     box = (slice(top, top + rows), slice(left, left + columns))
-    return Sighting(box, np.ones((rows, columns), bool), True, 0, np.zeros((3, 3)), np.zeros(3))
+    return VisibleObject(
+        box, np.ones((rows, columns), bool), True, 0, np.zeros((3, 3)), np.zeros(3)
+    )
 
 
 @pytest.mark.parametrize("side", [10, 120])

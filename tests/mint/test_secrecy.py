@@ -8,7 +8,11 @@ import pytest
 from PIL import Image
 
 from spatialboard.board.folder import open_board
-from spatialboard_evaluator.authoring.mint.secret_seed import Secret, deck, evened
+from spatialboard_evaluator.authoring.mint.secret_seed import (
+    SecretSeed,
+    balanced_draw,
+    in_equal_numbers,
+)
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import new_board, snapshot
 from tests.commands import run
@@ -88,15 +92,15 @@ def test_no_marked_point_has_a_twin_in_the_other_split(minted):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_decks_and_trimming_balance(seed):
-    random = Secret(bytes([seed])).random("test")
-    dealt = deck("ABC", count := int(random.integers(1, 50)), random)
-    counts = [dealt.count(card) for card in "ABC"]
+    random = SecretSeed(bytes([seed])).random("test")
+    dealt = balanced_draw("ABC", count := int(random.integers(1, 50)), random)
+    counts = [dealt.count(choice) for choice in "ABC"]
     assert sum(counts) == count and max(counts) - min(counts) <= 1
     things = random.integers(0, 3, count).tolist()
-    kept = evened(things, lambda thing: thing, 3, random)
+    kept = in_equal_numbers(things, lambda thing: thing, 3, random)
     assert [kept.count(kind) for kind in range(3)] == [min(map(things.count, range(3)))] * 3
 
 
 def test_the_odd_card_of_a_deck_is_any_card():
-    firsts = [deck("AB", 1, Secret(bytes([seed])).random())[0] for seed in range(200)]
+    firsts = [balanced_draw("AB", 1, SecretSeed(bytes([seed])).random())[0] for seed in range(200)]
     assert 70 < firsts.count("A") < 130

@@ -12,7 +12,7 @@ from spatialboard.results.sweeps import Sweep, in_order
 from spatialboard_generator import wording
 from spatialboard_generator.figures import heatmaps, plot
 from spatialboard_generator.figures.plot import Figure, Json, Scale
-from spatialboard_generator.panel import Panel, rivals, yardsticks
+from spatialboard_generator.panel import Panel, reference_rows, rivals
 
 CURVES = 7
 SWEPT_SETTINGS = 6
@@ -31,8 +31,8 @@ def slices(panel: Panel) -> Iterator[Figure]:
     for name, tables in panel.slices.items():
         levels = [table for table in tables if metric in table.metrics]
         sliced = {row.key for level in levels for row in level.rows}
-        methods = [row for row in rivals(panel.field) if row.key in sliced]
-        references = [row for row in yardsticks(panel.field, metric) if row.key in sliced]
+        methods = [row for row in rivals(panel.comparable) if row.key in sliced]
+        references = [row for row in reference_rows(panel.comparable, metric) if row.key in sliced]
         if len(levels) < 2 or not methods + references:
             continue
         title, binned = wording.slice_title(task, name), bool(task.spec.slices[name].bins)
@@ -98,7 +98,7 @@ def _slice_curves(
 
 
 def sweeps(panel: Panel) -> Iterator[Figure]:
-    """A figure a setting, with a curve for each family that varies it."""
+    """One figure per setting, with a curve for each family that varies it."""
     metric = panel.metric
     by_setting: dict[tuple[str, bool], list[Sweep]] = defaultdict(list)
     for sweep in panel.sweeps:
@@ -162,7 +162,7 @@ def over_time(panel: Panel) -> Iterator[Figure]:
     metric, looks = panel.metric, panel.site.looks
     dated = [
         DatedScore(day, score.value, row, plot.hover(row, (day, score, metric)))
-        for row in rivals(panel.field)
+        for row in rivals(panel.comparable)
         if row.source == "scored" and (score := row.scores.get(metric.name))
         if (day := panel.track.first_scored.get(row.method))
     ]
@@ -176,7 +176,7 @@ def over_time(panel: Panel) -> Iterator[Figure]:
     first, last = date.fromisoformat(dated[0].day), date.fromisoformat(dated[-1].day)
     margin = timedelta(max(3, (last - first).days // 12))
     span = [str(first - margin), str(last + margin)]
-    references = yardsticks(panel.field, metric)[:1]
+    references = reference_rows(panel.comparable, metric)[:1]
     levels = [row.scores[metric.name].value for row in references]
     best = records[-1]
     steps = [e.day for e in records] + [str(last)], [e.value for e in (*records, best)]

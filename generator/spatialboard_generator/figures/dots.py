@@ -1,4 +1,4 @@
-"""Figures with a line a method: the ranking, κ, the gap to a reference, the intrinsics swap."""
+"""Figures with one line per method: ranking, κ, gap to a reference, and true intrinsics."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from spatialboard_generator import wording
 from spatialboard_generator.analyses import is_clear
 from spatialboard_generator.figures import plot
 from spatialboard_generator.figures.plot import Figure, Json, Looks, Scale
-from spatialboard_generator.panel import Panel, best_first, rivals, yardsticks
+from spatialboard_generator.panel import Panel, best_first, reference_rows, rivals
 
 LEADERS = 20
 _LINE_HEIGHT, _FRAME_HEIGHT, _LABEL_HEIGHT = 24, 70, 0.75
@@ -43,7 +43,7 @@ def _dots(
     return data, layout, round(_FRAME_HEIGHT + _LINE_HEIGHT * max(len(rows) - top, 4))
 
 
-def _reading(every: Sequence[Row], metric: Metric) -> str:
+def _how_to_read(every: Sequence[Row], metric: Metric) -> str:
     """How to read the figure that `_dots` draws of these rows."""
     rows = every[:LEADERS]
     note = plot.leaders_note(len(rows), len(every))
@@ -65,9 +65,9 @@ def _leader(rows: Sequence[Row], metric: Metric) -> str:
 
 def rankings(panel: Panel) -> Iterator[Figure]:
     """One figure, and a second for rows that were reported on other items."""
-    drawn = {row.key for row in panel.field.rows}
+    drawn = {row.key for row in panel.comparable.rows}
     rest = replace(panel.table, rows=tuple(r for r in panel.table.rows if r.key not in drawn))
-    yield from _ranking(panel, panel.field, "ranking", "Ranking")
+    yield from _ranking(panel, panel.comparable, "ranking", "Ranking")
     yield from _ranking(panel, rest, "ranking-apart", "Reported on other items")
 
 
@@ -75,14 +75,14 @@ def _ranking(panel: Panel, table: Table, name: str, title: str) -> Iterator[Figu
     metric = panel.metric
     if not (rows := best_first(rivals(table), metric)):
         return
-    references = yardsticks(table, metric)
+    references = reference_rows(table, metric)
     lines = [(_named(row, metric), row.scores[metric.name]) for row in references]
     finding = f"Best {wording.noun(metric)}: {_leader(rows, metric)}"
     if references:
         bar = metric.sign * references[0].scores[metric.name].value
         ahead = sum(metric.sign * row.scores[metric.name].value < bar for row in rows)
         finding += f" {ahead or 'None'} of {len(rows):,} did better than “{references[0].name}”."
-    note = _reading(rows, metric)
+    note = _how_to_read(rows, metric)
     yield Figure(name, title, finding, note, *_dots(rows, metric, panel.site.looks, lines))
 
 
@@ -90,12 +90,12 @@ def with_humans(panel: Panel) -> Iterator[Figure]:
     if (metric := panel.table.kind.by_name.get("kappa")) is None:
         return
     floor = [("No more than chance", Score(0))]
-    if rows := best_first(rivals(panel.field), metric):
+    if rows := best_first(rivals(panel.comparable), metric):
         yield Figure(
             "kappa",
             "Agreement with humans",
             f"Highest κ: {_leader(rows, metric)}",
-            "Cohen's κ between answers. " + _reading(rows, metric),
+            "Cohen's κ between answers. " + _how_to_read(rows, metric),
             *_dots(rows, metric, panel.site.looks, floor),
         )
     for table in panel.analyses.get("architecture", {}).values():
@@ -104,7 +104,7 @@ def with_humans(panel: Panel) -> Iterator[Figure]:
                 "architecture",
                 "Agreement with humans, by architecture",
                 f"Highest κ: {_leader(rows, metric)}",
-                "Mean κ, with the number of methods. " + _reading(rows, metric),
+                "Mean κ, with the number of methods. " + _how_to_read(rows, metric),
                 *_dots([_with_count(row) for row in rows], metric, {}, floor),
                 numbers="architecture",
             )
@@ -118,7 +118,7 @@ def _with_count(row: Row) -> Row:
 def reference_gaps(panel: Panel) -> Iterator[Figure]:
     for reference, table in panel.analyses.get("reference_gap", {}).items():
         gap = next((m for m in table.metrics if m.name == panel.metric.name), None)
-        competing = {row.key for row in rivals(panel.field)}
+        competing = {row.key for row in rivals(panel.comparable)}
         rows = best_first([row for row in table.rows if row.key in competing], panel.metric)
         if gap and rows:
             clear = [s.value for row in rows if is_clear(s := row.scores[gap.name])]
@@ -130,7 +130,7 @@ def reference_gaps(panel: Panel) -> Iterator[Figure]:
                 f"{ahead} clearly better, {len(clear) - ahead} clearly worse, "
                 f"{len(rows) - len(clear)} too close to tell.",
                 f"Paired, on the same items; {wording.direction(panel.metric)}. "
-                + _reading(rows, gap),
+                + _how_to_read(rows, gap),
                 *_dots(rows, gap, panel.site.looks, [(name, Score(0))]),
                 numbers="reference_gap",
             )
@@ -144,7 +144,7 @@ def intrinsics_swap(panel: Panel) -> Iterator[Figure]:
         for row in table.rows
         if metric.name in row.scores
     }
-    every = best_first([row for row in rivals(panel.field) if row.key in swapped], metric)
+    every = best_first([row for row in rivals(panel.comparable) if row.key in swapped], metric)
     if not every:
         return
     rows = every[:LEADERS]

@@ -1,4 +1,4 @@
-"""Figures with a cell a pair: methods by a slice's levels, and methods by methods."""
+"""Figures with one cell per pair: methods by a slice's levels, and methods by methods."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -87,7 +87,9 @@ def _pairs(panel: Panel, name: str, metric: str) -> tuple[list[Row], dict[tuple[
         if metric in row.scores
     }
     paired = {method for method, _ in scores}
-    rows = [row for row in rivals(panel.field) if row.source == "scored" and row.method in paired]
+    rows = [
+        row for row in rivals(panel.comparable) if row.source == "scored" and row.method in paired
+    ]
     return rows, scores
 
 
@@ -118,7 +120,7 @@ def head_to_head(panel: Panel) -> Iterator[Figure]:
         "Who really beats whom",
         f"The difference in {wording.noun(metric)} is real for {real} of {pairs}.",
         "+ the row beats the column; − it is beaten; ≈ the paired 95 % interval holds zero. "
-        + plot.leaders_note(len(rows), len(rivals(panel.field))),
+        + plot.leaders_note(len(rows), len(rivals(panel.comparable))),
         *_heatmap(rows, tiles),
         numbers="head_to_head",
     )
@@ -145,7 +147,7 @@ def agreement(panel: Panel) -> Iterator[Figure]:
         "Who errs like whom",
         f"Most alike: {names[alike[0]]} and {names[alike[1]]}.",
         "Error consistency: κ between two methods' patterns of right and wrong. "
-        + plot.leaders_note(len(rows), len(rivals(panel.field))),
+        + plot.leaders_note(len(rows), len(rivals(panel.comparable))),
         *_heatmap(rows, [[tile(row, other) for other in rows] for row in rows]),
         numbers="agreement",
     )

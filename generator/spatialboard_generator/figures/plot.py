@@ -169,7 +169,7 @@ def listed_axis(labels: list[str], **more: Any) -> Json:
 
 
 def doubt(first: Score, second: Score) -> str:
-    """Keeps a caption from making a finding of noise."""
+    """A warning for a caption, if the difference between two scores may be noise."""
     if first.low is None or first.high is None or second.low is None or second.high is None:
         return ""
     overlap = first.low <= second.high and second.low <= first.high

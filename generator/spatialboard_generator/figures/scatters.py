@@ -1,4 +1,4 @@
-"""Figures with a point a method: one split against another, and accuracy against consistency."""
+"""Figures with one point per method: split against split, and accuracy against consistency."""
 
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -10,7 +10,7 @@ from spatialboard.results.summary import comparable
 from spatialboard_generator import wording
 from spatialboard_generator.figures import plot
 from spatialboard_generator.figures.plot import Figure, Json, Looks, Scale
-from spatialboard_generator.panel import Panel, rivals, yardsticks
+from spatialboard_generator.panel import Panel, reference_rows, rivals
 
 NAMED = 12
 
@@ -54,7 +54,7 @@ def split_against_split(panel: Panel) -> Iterator[Figure]:
         later = {row.key: row for row in other.rows if metric.name in row.scores}
         points = [
             Point(row, row.scores[metric.name], later[row.key].scores[metric.name])
-            for row in (*rivals(first), *yardsticks(first, metric))
+            for row in (*rivals(first), *reference_rows(first, metric))
             if metric.name in row.scores and row.key in later and row.apart == later[row.key].apart
         ]
         if not (methods := [point for point in points if not point.row.is_reference]):
@@ -95,7 +95,7 @@ def accuracy_against_consistency(panel: Panel) -> Iterator[Figure]:
         return
     points = [
         Point(row, row.scores[error.name], row.scores[spread.name])
-        for row in (*rivals(panel.field), *yardsticks(panel.field, error))
+        for row in (*rivals(panel.comparable), *reference_rows(panel.comparable, error))
         if {error.name, spread.name} <= row.scores.keys()
     ]
     if not (methods := [point for point in points if not point.row.is_reference]):

@@ -9,7 +9,7 @@ from spatialboard.results.summary import Summary, shown_metric
 from spatialboard_generator import wording
 from spatialboard_generator.figures import plot
 from spatialboard_generator.figures.plot import Figure, Json, Looks, Scale
-from spatialboard_generator.panel import best_first, rivals, yardsticks
+from spatialboard_generator.panel import best_first, reference_rows, rivals
 
 LEADERS = 15
 
@@ -38,8 +38,8 @@ def _figure(split: str, metric: Metric, tables: list[Table], looks: Looks) -> Fi
     for y, table in enumerate(tables):
         rows = best_first(rivals(table), metric)[:LEADERS]
         winners.append((metric.sign * rows[0].scores[metric.name].value, y, rows[0]))
-        # One star a setting. A constant guess is the least telling of the references.
-        stars = sorted(yardsticks(table, metric), key=lambda row: row.method == "constant")[:1]
+        # One star per setting. A constant guess is the least telling of the references.
+        stars = sorted(reference_rows(table, metric), key=lambda row: row.method == "constant")[:1]
         for position, row in enumerate(rows + stars):
             score = row.scores[metric.name]
             values.append(score.value)

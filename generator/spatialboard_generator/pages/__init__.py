@@ -1,1 +1,1 @@
-"""A module a kind of page. Each yields its Markdown and the data files that go with it."""
+"""One module for each kind of page. Each yields its Markdown and its data files."""

@@ -1,4 +1,4 @@
-"""A page a method, the list of them all, and the view that compares two."""
+"""A page for each method, the list of all methods, and the view that compares two."""
 
 from collections import Counter
 from collections.abc import Iterator

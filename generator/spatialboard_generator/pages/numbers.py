@@ -92,7 +92,7 @@ def _listing(
 def _matrices(
     panel: Panel, name: str, title: str, by_against: dict[str, Table]
 ) -> Iterator[PageTable]:
-    """A square a metric, with rows and columns in the leaderboard's order."""
+    """One square table per metric, with rows and columns in the leaderboard's order."""
     rows = [row for row in panel.table.rows if row.source == "scored" and row.method in by_against]
     metrics = {metric.name: metric for table in by_against.values() for metric in table.metrics}
     for metric in metrics.values():

@@ -1,4 +1,4 @@
-"""A task's page: a tab a track and split, each with its leaderboard and its figures."""
+"""A task's page: one tab for each track and split, with its leaderboard and its figures."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

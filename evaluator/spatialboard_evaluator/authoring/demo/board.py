@@ -19,7 +19,7 @@ from spatialboard_evaluator.authoring.demo.baselines.catalogue import BASELINES,
 from spatialboard_evaluator.authoring.demo.captures import write_captures
 from spatialboard_evaluator.authoring.demo.folder import demo_folder
 from spatialboard_evaluator.authoring.demo.middlebury import add_middlebury
-from spatialboard_evaluator.authoring.mint.record import Minted, write_record
+from spatialboard_evaluator.authoring.mint.record import MintRecord, write_record
 
 PRACTICE = "practice"
 # Anyone can render the practice scenes, so their seed is not secret. Every demo is the same.
@@ -46,7 +46,7 @@ def make_demo(folder: Path, run_command: RunCommand, say: Callable[[str], None])
         # Captures hold the truth, so they belong on the private side.
         captures = board.private / "captures"
         write_captures(captures)
-        write_record(board, PRACTICE, Minted(seed=SEED))
+        write_record(board, PRACTICE, MintRecord(seed=SEED))
         command("mint", captures, "--name", PRACTICE)
         board = open_board(folder)
         for baseline in BASELINES:

@@ -11,7 +11,7 @@ SURFACES = ("matte", "thin", "shiny")
 
 
 @dataclass(frozen=True, eq=False)
-class Shoot:
+class ScenePlan:
     recipe: str
     room: Room
     cameras: tuple[PosedCamera, ...]
@@ -19,7 +19,7 @@ class Shoot:
     surface: str | None = None
 
 
-def plan_shoot(recipe: str, number: int, seed: int = 0) -> Shoot:
+def plan_scene(recipe: str, number: int, seed: int = 0) -> ScenePlan:
     random = np.random.default_rng([seed, number, *recipe.encode()])
 
     def some(shapes: tuple[str, ...], fewest: int, most: int) -> list[str]:
@@ -31,15 +31,15 @@ def plan_shoot(recipe: str, number: int, seed: int = 0) -> Shoot:
         shapes = ["pole" if surface == "thin" else "cube", "cube", *some(PLAIN, 1, 2)]
         room = random_room(random, shapes, shiny=surface == "shiny", spread=0.9)
         stops = [(9 * n, random.uniform(1.4, 1.8), random.uniform(2.6, 3.3)) for n in range(5)]
-        return Shoot(recipe, room, _orbit(random, stops, (256, 192)), surface)
+        return ScenePlan(recipe, room, _orbit(random, stops, (256, 192)), surface)
     if recipe == "moved-object":
         room = random_room(random, some(FURNITURE, 4, 6), spread=1.1)
         # Two pairs of neighbouring views, and one between them to paste from.
         stops = [(angle, random.uniform(2.8, 3.1), 3.3) for angle in (0, 23, 100, 177, 200)]
-        return Shoot(recipe, room, _orbit(random, stops, (320, 240), roll=4, view=46))
+        return ScenePlan(recipe, room, _orbit(random, stops, (320, 240), roll=4, view=46))
     if recipe == "spatial-vqa":
         room = random_room(random, some(PLAIN, 4, 5) if number % 2 else some(PLAIN, 6, 8))
-        return Shoot(recipe, room, _orbit(random, [(0, 2.7, 4.3)], (320, 240), view=54))
+        return ScenePlan(recipe, room, _orbit(random, [(0, 2.7, 4.3)], (320, 240), view=54))
     room = random_room(random, some((*PLAIN, *FURNITURE, "pole"), 6, 8), shiny=2, spread=2)
     if recipe == "camera-pose":
         # Four pairs, too far round the room from each other to be paired in another way.
@@ -47,12 +47,12 @@ def plan_shoot(recipe: str, number: int, seed: int = 0) -> Shoot:
         for start in (0, 180):
             stops += [(start, 1.7, 4), (start + random.uniform(8, 14), 1.7, 4)]
             stops += [(start + 90, 1.4, 4), (start + 90, random.uniform(1.9, 2.3), 3.9)]
-        return Shoot(recipe, room, _orbit(random, stops, (256, 192)))
+        return ScenePlan(recipe, room, _orbit(random, stops, (256, 192)))
     if recipe == "keypoint-matching":
         angles = (0, random.uniform(6, 10), 170, 170 + random.uniform(22, 32))
         stops = [(angle, random.uniform(1.5, 1.9), 4) for angle in angles]
-        return Shoot(recipe, room, _orbit(random, stops, (256, 192)))
-    return Shoot(recipe, room, _orbit(random, [(0, random.uniform(1.3, 1.8), 3.8)], (320, 240)))
+        return ScenePlan(recipe, room, _orbit(random, stops, (256, 192)))
+    return ScenePlan(recipe, room, _orbit(random, [(0, random.uniform(1.3, 1.8), 3.8)], (320, 240)))
 
 
 def _orbit(

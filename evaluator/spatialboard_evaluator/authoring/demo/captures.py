@@ -11,7 +11,7 @@ from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from spatialboard_evaluator.authoring.demo.baselines.entries import write_table
-from spatialboard_evaluator.authoring.demo.camera_paths import Shoot, plan_shoot
+from spatialboard_evaluator.authoring.demo.camera_paths import ScenePlan, plan_scene
 from spatialboard_evaluator.authoring.demo.render import View, render
 from spatialboard_evaluator.authoring.demo.sensor import THINNEST, sense
 from spatialboard_evaluator.authoring.demo.solids import Array
@@ -43,13 +43,13 @@ STICKER_RADIUS = 0.035
 
 
 def write_captures(folder: Path, scenes: Mapping[str, int] = SCENES, seed: int = 0) -> None:
-    """Scene `R-N` is `plan_shoot(R, N, seed)`, and is kept for the recipe R."""
+    """Scene `R-N` is `plan_scene(R, N, seed)`, and is kept for the recipe R."""
     folder.mkdir(parents=True)
     (folder / "mint.yml").write_text(yaml.safe_dump(SETTINGS, sort_keys=False), encoding="utf-8")
 
     def write(recipe: str, number: int) -> None:
         random = np.random.default_rng([seed, number])
-        write_scene(folder / f"{recipe}-{number}", plan_shoot(recipe, number, seed), random)
+        write_scene(folder / f"{recipe}-{number}", plan_scene(recipe, number, seed), random)
 
     with ThreadPoolExecutor(2) as pool:
         jobs = [pool.submit(write, name, n) for name, count in scenes.items() for n in range(count)]
@@ -57,41 +57,43 @@ def write_captures(folder: Path, scenes: Mapping[str, int] = SCENES, seed: int =
             job.result()
 
 
-def write_scene(folder: Path, shoot: Shoot, random: np.random.Generator) -> None:
+def write_scene(folder: Path, plan: ScenePlan, random: np.random.Generator) -> None:
     folder.mkdir(parents=True)
-    views = [render(shoot.room, camera) for camera in shoot.cameras]
-    notes: dict[str, Any] = {"tasks": [shoot.recipe]}
-    if shoot.surface:
-        stickers, marked = _stick(shoot, views, random)
+    views = [render(plan.room, camera) for camera in plan.cameras]
+    notes: dict[str, Any] = {"tasks": [plan.recipe]}
+    if plan.surface:
+        stickers, marked = _add_stickers(plan, views, random)
         notes["distance"] = round(float(np.linalg.norm(stickers[0] - stickers[1])), 4)
-        notes["attributes"] = {"surface": shoot.surface}
+        notes["attributes"] = {"surface": plan.surface}
         write_table(
             folder / "markers.csv", ("frame", "x0", "y0", "x1", "y1"), [(0, *marked.ravel())]
         )
     (folder / "scene.yml").write_text(yaml.safe_dump(notes), encoding="utf-8")
-    fx, fy, cx, cy = shoot.cameras[0].intrinsics
+    fx, fy, cx, cy = plan.cameras[0].intrinsics
     np.savetxt(folder / "intrinsics.txt", np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), "%.6f")
-    things = [(n, thing.colour, thing.shape) for n, thing in enumerate(shoot.room.things, start=1)]
+    things = [(n, thing.colour, thing.shape) for n, thing in enumerate(plan.room.things, start=1)]
     write_table(folder / "objects.csv", ("id", "color", "shape"), things)
 
     def path(kind: str, name: str) -> Path:
         (folder / kind).mkdir(exist_ok=True)
         return folder / kind / name
 
-    for number, (camera, view) in enumerate(zip(shoot.cameras, views, strict=True)):
+    for number, (camera, view) in enumerate(zip(plan.cameras, views, strict=True)):
         bands = [Image.fromarray(band) for band in (view.colour * 255).astype(np.uint8)]
-        # One ray a pixel leaves jagged edges, which a lens would not.
+        # One ray per pixel leaves jagged edges, which a lens would not.
         photo = Image.merge("RGB", bands).filter(ImageFilter.SMOOTH)
         photo.save(path("rgb", f"{number}.jpg"), quality=97, subsampling=0)
         _millimetres(path("depth", f"{number}.png"), view.depth)
         np.savetxt(path("pose", f"{number}.txt"), camera.pose, "%.8f")
-        if shoot.recipe in ("spatial-vqa", "moved-object"):
+        if plan.recipe in ("spatial-vqa", "moved-object"):
             Image.fromarray(view.mask).save(path("mask", f"{number}.png"), compress_level=1)
-        if shoot.recipe in ("distance", "depth-completion"):
-            _millimetres(path("raw_depth", f"{number}.png"), sense(shoot.room, view, random))
+        if plan.recipe in ("distance", "depth-completion"):
+            _millimetres(path("raw_depth", f"{number}.png"), sense(plan.room, view, random))
 
 
-def _stick(shoot: Shoot, views: list[View], random: np.random.Generator) -> tuple[Array, Array]:
+def _add_stickers(
+    plan: ScenePlan, views: list[View], random: np.random.Generator
+) -> tuple[Array, Array]:
     """Paints a sticker on the first thing and one on the floor or another thing.
 
     Returns their world points, and their pixels in the first view.
@@ -105,7 +107,7 @@ def _stick(shoot: Shoot, views: list[View], random: np.random.Generator) -> tupl
         rows, columns = np.nonzero(wanted if wanted.any() else middle & flat & (first.mask == 0))
         some = random.permutation(len(rows))[:100]
         points = first.points[:, rows[some], columns[some]].T
-        best = int(np.argmax(_visibility(points, shoot, views)))
+        best = int(np.argmax(_visibility(points, plan, views)))
         stickers.append(points[best])
         marked.append((columns[some[best]], rows[some[best]]))
     for view in views:
@@ -116,9 +118,9 @@ def _stick(shoot: Shoot, views: list[View], random: np.random.Generator) -> tupl
     return np.array(stickers), np.array(marked)
 
 
-def _visibility(points: Array, shoot: Shoot, views: list[View]) -> Array:
+def _visibility(points: Array, plan: ScenePlan, views: list[View]) -> Array:
     seen = np.zeros(len(points), int)
-    for camera, view in zip(shoot.cameras, views, strict=True):
+    for camera, view in zip(plan.cameras, views, strict=True):
         pixels, z = camera.pixels(points)
         x, y = np.rint(pixels).astype(int).clip(0, (camera.width - 1, camera.height - 1)).T
         # Well inside an object, only its surface can make the sensor fail.

@@ -6,12 +6,12 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import ndimage
 
-from spatialboard_evaluator.authoring.demo.rooms import COLOURS, Room, Thing
+from spatialboard_evaluator.authoring.demo.rooms import COLOURS, Room, RoomObject
 from spatialboard_evaluator.authoring.demo.solids import Array, Solid, Triple, turn
 
 CEILING = 4.5
-# Patterns are square, repeat, and have this many texels a side and a metre.
-TEXELS, TEXELS_A_METRE = 1024, 64
+# Patterns are square, repeat, and have this many texels per side and per metre.
+TEXELS, TEXELS_PER_METRE = 1024, 64
 SHADOW_TEXELS = 256
 
 
@@ -58,7 +58,7 @@ def render(room: Room, camera: PosedCamera) -> View:
     # These rays have z = 1 in the camera's frame, so the number of ray lengths is the depth.
     rays = axes[:, 0] * across + (axes[:, 1] * down + axes[:, 2])
     eye = camera.pose[:3, 3].astype(np.float32)
-    depth, colour = _shell(room, eye, rays)
+    depth, colour = _empty_room(room, eye, rays)
     mask = np.zeros(depth.shape, np.uint8)
     for number, thing in enumerate(room.things, start=1):
         for solid in thing.solids:
@@ -87,7 +87,7 @@ def _window(solid: Solid, camera: PosedCamera) -> tuple[slice, slice]:
     return slice(top, bottom), slice(left, right)
 
 
-def _shell(room: Room, eye: Array, rays: Array) -> tuple[Array, Array]:
+def _empty_room(room: Room, eye: Array, rays: Array) -> tuple[Array, Array]:
     """The depth and colour of the empty room."""
     half = np.array([room.half_width, room.half_width, CEILING / 2], np.float32)[:, None, None]
     middle = (np.array([0, 0, CEILING / 2], np.float32) - eye)[:, None, None]
@@ -109,14 +109,14 @@ def _shell(room: Room, eye: Array, rays: Array) -> tuple[Array, Array]:
 
 
 def _texel(metres: Array) -> Array:
-    return (metres * TEXELS_A_METRE).astype(np.int32) & (TEXELS - 1)
+    return (metres * TEXELS_PER_METRE).astype(np.int32) & (TEXELS - 1)
 
 
 @cache
 def _patterns() -> Array:
     """(2, TEXELS, TEXELS) of grey: wallpaper with panels on it, and speckled floor tiles."""
     random = np.random.default_rng(0)
-    tile = TEXELS_A_METRE // 2
+    tile = TEXELS_PER_METRE // 2
     tiles = np.kron(random.uniform(0.6, 0.85, (TEXELS // tile,) * 2), np.ones((tile, tile)))
     tiles[::tile], tiles[:, ::tile] = 0.4, 0.4
     wall = np.full((TEXELS, TEXELS), 0.8)
@@ -140,7 +140,7 @@ def _shadows(room: Room) -> Array:
     return light
 
 
-def _shade(room: Room, thing: Thing, points: Array, normals: Array, rays: Array) -> Array:
+def _shade(room: Room, thing: RoomObject, points: Array, normals: Array, rays: Array) -> Array:
     """Colours (3, n). The pattern is fixed in the thing, so it looks the same from every side."""
     solid = thing.solids[0]
     u, v, w = turn(solid.yaw).T @ (points - np.array(solid.centre, np.float32)[:, None])

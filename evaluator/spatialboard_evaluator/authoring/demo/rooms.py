@@ -20,11 +20,11 @@ COLOURS = {
 PLAIN = ("cube", "sphere", "cylinder")
 FURNITURE = ("chair", "table", "staircase")
 # Things stand at least this far apart, centre to centre, in metres.
-ELBOW_ROOM = 0.95
+LEAST_SPACING = 0.95
 
 
 @dataclass(frozen=True)
-class Thing:
+class RoomObject:
     shape: str
     colour: str
     shiny: bool
@@ -39,7 +39,7 @@ class Room:
     """Centred on the origin, with its floor at z = 0. A thing's mask id is its position plus 1."""
 
     half_width: float
-    things: tuple[Thing, ...]
+    things: tuple[RoomObject, ...]
     # (3, 3): the tints of the walls across x, the walls across y, and the floor.
     tints: Array
     # Where in the wallpaper and the tiles this room's patterns begin, in metres.
@@ -51,7 +51,7 @@ class Room:
 def random_room(
     random: np.random.Generator, shapes: list[str], shiny: int = 0, spread: float = 1.7
 ) -> Room:
-    """One thing a shape, each of its own colour. The first `shiny` of them are shiny."""
+    """One object for each shape, each in its own colour. The first `shiny` of them are shiny."""
     colours = random.permutation(list(COLOURS))[: len(shapes)]
     places = _places(random, len(shapes), spread)
     things = [
@@ -72,7 +72,9 @@ def _places(random: np.random.Generator, count: int, spread: float) -> list[tupl
     places: list[tuple[float, float]] = []
     while len(places) < count:
         x, y = random.uniform(-spread, spread, 2)
-        if np.hypot(x, y) < spread and all(np.hypot(x - a, y - b) > ELBOW_ROOM for a, b in places):
+        if np.hypot(x, y) < spread and all(
+            np.hypot(x - a, y - b) > LEAST_SPACING for a, b in places
+        ):
             places.append((x, y))
         # The circle grows until they all fit.
         spread += 0.001
@@ -81,14 +83,16 @@ def _places(random: np.random.Generator, count: int, spread: float) -> list[tupl
 
 def _thing(
     random: np.random.Generator, shape: str, colour: str, shiny: bool, place: tuple[float, float]
-) -> Thing:
+) -> RoomObject:
     size, yaw = random.uniform(0.2, 0.29), random.uniform(0, 2 * np.pi)
     solids = []
     for part in _PARTS[shape]:
         x, y, z = turn(yaw) @ np.multiply(part.centre, size) + (*place, 0)
         a, b, c = np.multiply(part.half, size)
         solids.append(Solid(part.form, (x, y, z), (a, b, c), yaw))
-    return Thing(shape, colour, shiny, place, size * (0.4 if shape == "pole" else 1), tuple(solids))
+    return RoomObject(
+        shape, colour, shiny, place, size * (0.4 if shape == "pole" else 1), tuple(solids)
+    )
 
 
 def _box(centre: Triple, half: Triple) -> Solid:

@@ -41,20 +41,20 @@ class Solid:
         step = rotation.T @ rays / half
         with np.errstate(divide="ignore", invalid="ignore"):
             if self.form == "sphere":
-                enter, leave = _round(start, step)
+                enter, leave = _through_unit_ball(start, step)
                 normals = start + enter * step
             else:
                 first, second = (-1 - start) / step, (1 - start) / step
                 near, far = np.minimum(first, second), np.maximum(first, second)
                 if self.form == "cylinder":
-                    near[:2], far[:2] = _round(start[:2], step[:2])
+                    near[:2], far[:2] = _through_unit_ball(start[:2], step[:2])
                 enter, leave = near.max(0), far.min(0)
                 normals = (start + enter * step) * (near == enter)
             met = (enter <= leave) & (enter > 0)
         return np.where(met, enter, np.inf), rotation @ np.where(met, normals, 0)
 
 
-def _round(start: Array, step: Array) -> tuple[Array, Array]:
+def _through_unit_ball(start: Array, step: Array) -> tuple[Array, Array]:
     """Where rays enter and leave the unit ball, in any dimension. NaN if they miss it."""
     length = (step * step).sum(0)
     closest = -(start * step).sum(0) / length

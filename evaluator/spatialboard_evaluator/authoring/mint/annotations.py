@@ -48,7 +48,7 @@ def read_markers(path: Path, frames: Sequence[Frame]) -> dict[Frame, Array]:
 
 
 def frame_key(name: str) -> str:
-    """A frame's name as a spreadsheet would leave it: 000042 and 42 are one frame."""
+    """Without leading zeros, which spreadsheets drop: 000042 and 42 are one frame."""
     return str(int(name)) if name.isdecimal() else name.lower()
 
 

@@ -32,7 +32,7 @@ def photograph(frame: Frame, view: int | None = None, flipped: bool = False) -> 
 
 
 def turned(pixels: Array) -> Array:
-    """Half a turn, which a camera can make. A mirror image would show no possible scene."""
+    """Rotated by 180°, as a camera can be. A mirror image would show an impossible scene."""
     return np.ascontiguousarray(pixels[::-1, ::-1])
 
 
@@ -55,7 +55,7 @@ def prior_scale(depth: Array) -> int:
 
 
 def prior(frame: Frame, depth: Callable[[], Array], only: Array | None = None) -> Asset:
-    """A 16-bit PNG in `prior_scale` units a metre: all of a map, or its `only` flat positions."""
+    """A 16-bit PNG in `prior_scale` units per metre: a whole map, or `only` some flat positions."""
 
     def make() -> bytes:
         metres, file = depth(), io.BytesIO()

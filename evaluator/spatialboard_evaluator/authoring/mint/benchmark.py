@@ -1,4 +1,4 @@
-"""Mints a benchmark: reads the captures, shares them out, writes the tasks, and installs them."""
+"""Mints a benchmark: reads captures, assigns scenes, writes the tasks, and installs them."""
 
 import json
 from collections.abc import Iterator
@@ -16,14 +16,14 @@ from spatialboard_evaluator.authoring.mint.captures import Scene, read_captures
 from spatialboard_evaluator.authoring.mint.contact_sheet import CONTACT_SHEET, write_sheet
 from spatialboard_evaluator.authoring.mint.recipe import DraftTask
 from spatialboard_evaluator.authoring.mint.record import (
-    Minted,
+    MintRecord,
     read_record,
     record_file,
     write_record,
 )
 from spatialboard_evaluator.authoring.mint.report import describe, left_out, why_not
-from spatialboard_evaluator.authoring.mint.scene_assignment import Share, allot
-from spatialboard_evaluator.authoring.mint.secret_seed import Secret
+from spatialboard_evaluator.authoring.mint.scene_assignment import Assignment, assign_scenes
+from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 from spatialboard_evaluator.authoring.mint.writing import SCENE_FIELD, write_task
 from spatialboard_evaluator.truth import read_truth
@@ -32,7 +32,7 @@ TOO_FEW = "its scenes gave too few questions to balance the answers."
 
 
 @dataclass(frozen=True)
-class Order:
+class MintRequest:
     captures: Path
     name: str
     settings: MintSettings
@@ -41,61 +41,68 @@ class Order:
     new_seed: bool = False
 
 
-def mint_benchmark(board: Board, order: Order) -> list[str]:
-    """Returns the report, a line at a time. If it fails, the board is as it was."""
-    record = _starting_record(board, order)
-    scenes, report = _unspent(board, order, read_captures(order.captures, order.settings))
-    secret = Secret(bytes.fromhex(record.seed))
-    shares = allot(
-        scenes, order.settings, secret, order.hidden, record.frames if order.hidden else {}
+def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
+    """Returns the lines of the report. If it fails, the board is unchanged."""
+    record = _starting_record(board, request)
+    scenes, report = _unused_scenes(
+        board, request, read_captures(request.captures, request.settings)
     )
-    tasks, skipped = _assemble(shares, order, secret)
+    secret = SecretSeed(bytes.fromhex(record.seed))
+    assignments = assign_scenes(
+        scenes, request.settings, secret, request.hidden, record.frames if request.hidden else {}
+    )
+    tasks, skipped = _assemble(assignments, request, secret)
     if not tasks:
-        raise UserError(f"{order.captures}: no task can be made of these.", *report, *skipped)
-    spent = {
-        f.digest: s.recipe.use(scene, order.settings)
-        for s in shares
+        raise UserError(f"{request.captures}: no task can be made of these.", *report, *skipped)
+    used = {
+        f.digest: s.recipe.use(scene, request.settings)
+        for s in assignments
         for scene in s.scenes
         for f in scene.frames
     }
     with staging.staged(board) as stage:
-        report += _write(stage, order, tasks, secret)
-        differing = staging.conflicts(board, stage, order.name)
-        if differing and not order.replace:
+        report += _write(stage, request, tasks, secret)
+        differing = staging.conflicts(board, stage, request.name)
+        if differing and not request.replace:
             raise UserError(
                 f"{differing[0]}: differs from what these captures and settings give. Choose "
-                f"another --name, or pass --replace; bundles for {order.name} then need packing "
+                f"another --name, or pass --replace; bundles for {request.name} then need packing "
                 "again."
             )
-        update = {"opened": not order.hidden, "frames": record.frames | spent}
-        ending = _install(board, stage, order, record.model_copy(update=update))
+        update = {"opened": not request.hidden, "frames": record.frames | used}
+        ending = _install(board, stage, request, record.model_copy(update=update))
     return [*report, *skipped, *ending]
 
 
-def _starting_record(board: Board, order: Order) -> Minted:
-    record, folders = read_record(board, order.name), staging.benchmark_folders(board, order.name)
+def _starting_record(board: Board, request: MintRequest) -> MintRecord:
+    record, folders = (
+        read_record(board, request.name),
+        staging.benchmark_folders(board, request.name),
+    )
     if record is None and any(folder.exists() for folder in folders):
         raise UserError(
-            f"{folders[0]}: exists, and {record_file(board, order.name)} does not hold its seed. "
+            f"{folders[0]}: exists, and {record_file(board, request.name)} does not hold its seed. "
             f"Choose another --name, or point ${PRIVATE_VARIABLE} at the folder that has the seed."
         )
-    if record is None or order.new_seed:
-        return Minted()
-    if record.opened and order.hidden:
+    if record is None or request.new_seed:
+        return MintRecord()
+    if record.opened and request.hidden:
         raise UserError(
-            f"{order.name} was minted with --open, so its truth may be known. If nobody has seen "
+            f"{request.name} was minted with --open, so its truth may be known. If nobody has seen "
             "it, pass --new-seed --replace. If they have, only new captures can be hidden."
         )
     return record
 
 
-def _unspent(board: Board, order: Order, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
+def _unused_scenes(
+    board: Board, request: MintRequest, scenes: list[Scene]
+) -> tuple[list[Scene], list[str]]:
     """Leaves out scenes that another benchmark uses, unless both have open truth."""
     notes = []
     for path in sorted(board.root.glob(f"benchmarks/*/{staging.DEFINITION}")):
         name = path.parent.name
-        other = read_record(board, name) if name != order.name else None
-        if other and (order.hidden or not other.opened):
+        other = read_record(board, name) if name != request.name else None
+        if other and (request.hidden or not other.opened):
             kept = [s for s in scenes if not any(f.digest in other.frames for f in s.frames)]
             if len(kept) < len(scenes):
                 notes.append(
@@ -109,16 +116,16 @@ def _unspent(board: Board, order: Order, scenes: list[Scene]) -> tuple[list[Scen
 
 
 def _assemble(
-    shares: list[Share], order: Order, secret: Secret
+    assignments: list[Assignment], request: MintRequest, secret: SecretSeed
 ) -> tuple[list[DraftTask], list[str]]:
     tasks, skipped = [], []
-    for share in shares:
-        if not share.scenes:
-            skipped.append(f"Skipped {share.recipe.name}: {why_not(share)}.")
+    for assignment in assignments:
+        if not assignment.scenes:
+            skipped.append(f"Skipped {assignment.recipe.name}: {why_not(assignment)}.")
             continue
-        skipped += left_out(share)
-        random = secret.random("assemble", share.recipe.name)
-        for task in share.recipe.assemble(share.proposals, order.settings, random):
+        skipped += left_out(assignment)
+        random = secret.random("assemble", assignment.recipe.name)
+        for task in assignment.recipe.assemble(assignment.proposals, request.settings, random):
             if task.drafts:
                 tasks.append(task)
             else:
@@ -126,14 +133,16 @@ def _assemble(
     return tasks, skipped
 
 
-def _write(stage: Board, order: Order, tasks: list[DraftTask], secret: Secret) -> Iterator[str]:
-    folder, _ = staging.benchmark_folders(stage, order.name)
+def _write(
+    stage: Board, request: MintRequest, tasks: list[DraftTask], secret: SecretSeed
+) -> Iterator[str]:
+    folder, _ = staging.benchmark_folders(stage, request.name)
     folder.mkdir(parents=True)
-    definition = yaml.safe_dump(_definition(order, tasks), sort_keys=False, allow_unicode=True)
+    definition = yaml.safe_dump(_definition(request, tasks), sort_keys=False, allow_unicode=True)
     (folder / staging.DEFINITION).write_text(definition, encoding="utf-8")
     written: dict[str, Path] = {}
     for drafted in tasks:
-        task = stage.task(f"{order.name}/{drafted.name}")
+        task = stage.task(f"{request.name}/{drafted.name}")
         write_task(stage, task, drafted.drafts, secret, written)
         truth = read_truth(stage, task)
         write_sheet(task, task.folder)
@@ -145,18 +154,18 @@ def _write(stage: Board, order: Order, tasks: list[DraftTask], secret: Secret) -
         yield from (f"  {remark}" for remark in drafted.remarks)
 
 
-def _definition(order: Order, tasks: list[DraftTask]) -> dict[str, Any]:
-    settings = order.settings
+def _definition(request: MintRequest, tasks: list[DraftTask]) -> dict[str, Any]:
+    settings = request.settings
     definition = {
         "format": FORMAT,
-        "title": settings.title or order.name,
+        "title": settings.title or request.name,
         "description": settings.description,
-        "truth": "hidden" if order.hidden else "open",
-        "labels_published": settings.labels_published or not order.hidden,
+        "truth": "hidden" if request.hidden else "open",
+        "labels_published": settings.labels_published or not request.hidden,
         "synthetic": settings.synthetic,
         "tasks": {task.name: _task_entry(task) for task in tasks},
     }
-    # Through JSON, which copies what tasks share: YAML would write aliases for it.
+    # JSON copies the values that tasks share. Otherwise YAML would write aliases for them.
     copied: dict[str, Any] = json.loads(json.dumps(definition))
     return copied
 
@@ -170,19 +179,19 @@ def _task_entry(task: DraftTask) -> dict[str, Any]:
     return task.spec | {"splits": splits} | ({"slices": slices} if slices else {})
 
 
-def _install(board: Board, stage: Board, order: Order, record: Minted) -> list[str]:
-    public, truth = staging.benchmark_folders(board, order.name)
-    before, existed = read_record(board, order.name), public.exists()
+def _install(board: Board, stage: Board, request: MintRequest, record: MintRecord) -> list[str]:
+    public, truth = staging.benchmark_folders(board, request.name)
+    before, existed = read_record(board, request.name), public.exists()
     # The seed goes in first: a benchmark without it could never be minted again.
-    write_record(board, order.name, record)
+    write_record(board, request.name, record)
     lines = []
     try:
-        if order.replace and (existed or truth.exists()):
-            kept = staging.swap_in(board, stage, order.name)
+        if request.replace and (existed or truth.exists()):
+            kept = staging.swap_in(board, stage, request.name)
             if before:
                 (kept / "seed.json").write_text(before.model_dump_json())
             lines.append(f"The benchmark that it replaces is kept in {kept}.")
-        elif (restored := staging.fill_in(board, stage, order.name)) == 0:
+        elif (restored := staging.fill_in(board, stage, request.name)) == 0:
             return [f"{public} holds exactly this already. Nothing changed."]
         elif existed:
             lines.append(
@@ -190,14 +199,14 @@ def _install(board: Board, stage: Board, order: Order, record: Minted) -> list[s
             )
     except BaseException:
         if before:
-            write_record(board, order.name, before)
+            write_record(board, request.name, before)
         else:
-            record_file(board, order.name).unlink()
+            record_file(board, request.name).unlink()
         raise
-    where = f"The truth is in {truth}" if order.hidden else "The truth is beside them"
+    where = f"The truth is in {truth}" if request.hidden else "The truth is beside them"
     return [
         *lines,
         f"Items and images are in {public}. {where}, and the seed in "
-        f"{record_file(board, order.name)}.",
+        f"{record_file(board, request.name)}.",
         f"Next: look at each task's {CONTACT_SHEET}, then run `spatialboard score`.",
     ]

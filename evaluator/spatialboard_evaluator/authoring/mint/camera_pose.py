@@ -11,7 +11,7 @@ from spatialboard_evaluator.authoring.mint.assets import photograph
 from spatialboard_evaluator.authoring.mint.captures import Scene
 from spatialboard_evaluator.authoring.mint.frames import Frame
 from spatialboard_evaluator.authoring.mint.recipe import Draft, DraftTask, Recipe, Unsuited
-from spatialboard_evaluator.authoring.mint.secret_seed import deck, grouped, with_flips
+from spatialboard_evaluator.authoring.mint.secret_seed import balanced_draw, grouped, with_flips
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 
 # A is towards the negative end of the camera's axis, and its y points down.
@@ -63,7 +63,7 @@ def assemble(moves: list[CameraMove], settings: MintSettings, random: Generator)
     drafts = [
         _draft(move, answer)
         for group in grouped(moves, lambda move: (move.flipped, move.axis))
-        for move, answer in zip(group, deck("AB", len(group), random), strict=True)
+        for move, answer in zip(group, balanced_draw("AB", len(group), random), strict=True)
     ]
     spec = {
         "kind": "choice",
@@ -82,7 +82,7 @@ def assemble(moves: list[CameraMove], settings: MintSettings, random: Generator)
 
 
 def _draft(move: CameraMove, answer: str) -> Draft:
-    # Half a turn of the camera reverses both of its axes.
+    # Rotating the camera by 180° reverses both of its axes.
     frames = move.frames if (answer == "B") != move.flipped else move.frames[::-1]
     item = {
         "split": "flipped" if move.flipped else "regular",

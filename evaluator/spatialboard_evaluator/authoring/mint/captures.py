@@ -30,7 +30,7 @@ KINDS = {
 }
 _KIND_OF = {name: kind for kind, names in KINDS.items() for name in names}
 # Left behind by file managers and office programs.
-_LITTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
+_IGNORED = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +55,14 @@ class Scene:
 
 def read_captures(root: Path, settings: MintSettings) -> list[Scene]:
     if not root.is_dir():
-        raise UserError(f"{root}: is not a folder. Name the folder that holds a folder a scene.")
+        raise UserError(f"{root}: is not a folder. Name the folder that holds the scenes' folders.")
     shared = _by_kind(root)
     # A single scene's own folder will do as well.
     folders = [root] if "rgb" in shared else [path for path in _listing(root) if path.is_dir()]
     if not folders:
         raise UserError(
             f"{root}: holds no scenes. Give each scene a folder with rgb.png, depth.png and "
-            "intrinsics.txt, or with folders rgb/ and depth/ of a file a frame."
+            "intrinsics.txt, or with folders rgb/ and depth/ that hold one file per frame."
         )
     scenes = []
     with Problems() as problems:
@@ -93,7 +93,7 @@ def _listing(folder: Path) -> list[Path]:
     def natural(path: Path) -> list[str]:
         return [part.zfill(24) for part in re.split(r"(\d+)", path.name)]
 
-    return sorted((p for p in folder.iterdir() if not _LITTER.fullmatch(p.name)), key=natural)
+    return sorted((p for p in folder.iterdir() if not _IGNORED.fullmatch(p.name)), key=natural)
 
 
 def _by_kind(folder: Path) -> dict[str, Path]:
@@ -140,7 +140,7 @@ def _files_by_frame(found: dict[str, Path]) -> list[tuple[str, dict[str, Path]]]
         elif kind in found and kind != "intrinsics":
             raise UserError(
                 f"{found[kind]}: is one file, but the scene has a folder of frames. "
-                f"Make a folder {kind}/ with a file a frame, named as in {found['rgb'].name}/."
+                f"Make a folder {kind}/ with one file per frame, named as in {found['rgb'].name}/."
             )
     one_camera = {k: path for k, path in found.items() if k == "intrinsics" and path.is_file()}
     return [(f["rgb"].stem, one_camera | f) for f in frames.values() if "rgb" in f]

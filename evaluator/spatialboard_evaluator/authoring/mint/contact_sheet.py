@@ -48,7 +48,7 @@ def write_sheet(task: Task, folder: Path, answers: Mapping[str, str | None] | No
 
 
 def _sample(task: Task) -> list[Item]:
-    """From every split in turn, and within it from every scene in turn; or one video's start."""
+    """Takes items from each split and each scene in turn. For a video, takes its first frames."""
 
     def in_turn(groups: list[list[Item]]) -> list[Item]:
         return [item for row in zip_longest(*groups) for item in row if item]
@@ -59,7 +59,7 @@ def _sample(task: Task) -> list[Item]:
         return [item for split in splits for item in split[: ITEMS // len(splits)]]
     count = ITEMS if len(task.items[0].images) == 1 else PAIRS
     turns = [in_turn(grouped(split, lambda item: item.scene or item.id)) for split in splits]
-    # Splits may share scenes, so each starts at another.
+    # Splits may share scenes, so each split starts at a different scene.
     starts = (number * count // len(splits) for number in range(len(splits)))
     return in_turn([turn[at:] + turn[:at] for turn, at in zip(turns, starts, strict=True)])[:count]
 

@@ -12,7 +12,7 @@ from spatialboard_evaluator.authoring.mint.recipe import Draft, Unsuited, single
 from spatialboard_evaluator.authoring.mint.secret_seed import shuffled
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 
-# A frame needs this many measured pixels, beyond any that its prior gives away.
+# A frame needs this many measured pixels, not counting those that its prior reveals.
 FEWEST_PIXELS = 1000
 # Two maps hold the same reading where they differ by less than this, in metres.
 SAME_READING = 0.0006

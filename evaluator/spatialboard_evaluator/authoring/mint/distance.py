@@ -27,8 +27,8 @@ TRACKS = {
 
 
 @dataclass(frozen=True)
-class Take:
-    """A scene's marked frames, and the positions among them of each video group."""
+class MarkedScene:
+    """A scene's marked frames, and its video groups as lists of positions in `frames`."""
 
     frames: list[Draft]
     groups: list[list[int]]
@@ -40,7 +40,7 @@ def lacks(scene: Scene) -> str | None:
     return None if scene.notes.distance else "no measured `distance` (scene.yml)"
 
 
-def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Take]:
+def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[MarkedScene]:
     wanted = settings.distance
     marked = list({f.digest: (f, pixels) for f, pixels in marked_frames(scene).items()}.values())
     if len(marked) < 2:
@@ -51,7 +51,7 @@ def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Tak
     frames = [_draft(scene, *marked[at], wanted, random) for at in spread]
     draws = range(wanted.groups if len(frames) >= wanted.group_size else 0)
     groups = (sorted(random.permutation(len(frames))[: wanted.group_size].tolist()) for _ in draws)
-    return [Take(frames, list(groups))]
+    return [MarkedScene(frames, list(groups))]
 
 
 def _draft(scene: Scene, frame: Frame, pixels: Array, wanted: Distance, random: Generator) -> Draft:
@@ -78,12 +78,15 @@ def _draft(scene: Scene, frame: Frame, pixels: Array, wanted: Distance, random: 
     return Draft(scene, item, truth | {"source": [frame.source]})
 
 
-def assemble(takes: list[Take], settings: MintSettings, random: Generator) -> list[DraftTask]:
-    short, scenes = sum(not take.groups for take in takes), len(takes)
-    # Scores on two sets of scenes that differ by a few would give those few away.
+def assemble(
+    marked_scenes: list[MarkedScene], settings: MintSettings, random: Generator
+) -> list[DraftTask]:
+    short, scenes = sum(not marked.groups for marked in marked_scenes), len(marked_scenes)
+    # If the two tasks differed by only a few scenes, their scores would reveal those scenes.
     if from_both := 2 * short < scenes:
-        takes = [take for take in takes if take.groups]
-    wanted, frames = settings.distance, [draft for take in takes for draft in take.frames]
+        marked_scenes = [marked for marked in marked_scenes if marked.groups]
+    wanted = settings.distance
+    frames = [draft for marked in marked_scenes for draft in marked.frames]
     sensed = [draft for draft in frames if "sensor" in draft.truth]
     completion = len(sensed) == len(frames)
     hard = _hard_scenes(sensed, wanted.challenge_rsd)
@@ -94,9 +97,9 @@ def assemble(takes: list[Take], settings: MintSettings, random: Generator) -> li
         return Draft(draft.scene, {"split": split} | more | item, draft.truth)
 
     video = [
-        placed(take.frames[at], group=f"{take.frames[at].scene.digest} {number}", frame=place)
-        for take in takes
-        for number, group in enumerate(take.groups)
+        placed(marked.frames[at], group=f"{marked.frames[at].scene.digest} {number}", frame=place)
+        for marked in marked_scenes
+        for number, group in enumerate(marked.groups)
         for place, at in enumerate(group)
     ]
     spec = {
@@ -142,5 +145,5 @@ def _hard_scenes(sensed: list[Draft], threshold: float) -> set[str]:
     )
 
 
-# It has two splits to fill, and they share no scene.
-DISTANCE = Recipe("distance", propose, assemble, lacks, appetite=2)
+# It needs twice as many scenes, because its two splits share none.
+DISTANCE = Recipe("distance", propose, assemble, lacks, weight=2)

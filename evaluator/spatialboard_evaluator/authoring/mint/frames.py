@@ -19,7 +19,7 @@ from spatialboard.forms.maps.units import SCALE_MEANING, captured_in_wrong_unit
 
 Array = NDArray[Any]
 
-# A recipe compares at most this many frames of a scene, and as many stay in memory.
+# A recipe compares at most this many frames of a scene, so this many stay in memory.
 POOL = 32
 LARGEST_ID = 65535
 
@@ -50,7 +50,7 @@ class Frame:
 
     @cached_property
     def digest(self) -> str:
-        """Tells this photograph from others, wherever it is moved and whatever it is called."""
+        """Identifies the photograph, even if its file is moved or renamed."""
         return hashlib.sha256(self.colour_file.read_bytes()).hexdigest()[:16]
 
     @property

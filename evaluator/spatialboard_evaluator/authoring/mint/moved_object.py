@@ -13,21 +13,25 @@ from spatialboard_evaluator.authoring.mint.drawing import with_letters
 from spatialboard_evaluator.authoring.mint.frames import Array
 from spatialboard_evaluator.authoring.mint.pasting import erased, pasted
 from spatialboard_evaluator.authoring.mint.recipe import Draft, DraftTask, Recipe
-from spatialboard_evaluator.authoring.mint.secret_seed import deck, grouped, shuffled
+from spatialboard_evaluator.authoring.mint.secret_seed import balanced_draw, grouped, shuffled
 from spatialboard_evaluator.authoring.mint.settings import MintSettings, MovedObject
-from spatialboard_evaluator.authoring.mint.view_triples import CONTROLS, Triple, lacks, propose
+from spatialboard_evaluator.authoring.mint.view_triples import CONTROLS, ViewTriple, lacks, propose
 from spatialboard_evaluator.authoring.mint.views import relative_pose
 
 # The paper calls a paste physically implausible if its view is rolled by more degrees than this.
 PLAUSIBLE_ROLL = 5.0
 
 
-def assemble(triples: list[Triple], settings: MintSettings, random: Generator) -> list[DraftTask]:
+def assemble(
+    triples: list[ViewTriple], settings: MintSettings, random: Generator
+) -> list[DraftTask]:
     drafts = [
         _draft(triple, answer, settings.moved_object)
         for group in grouped(triples, lambda triple: (triple.split, len(triple.objects)))
         for triple, answer in zip(
-            group, deck(ascii_uppercase[: len(group[0].objects)], len(group), random), strict=True
+            group,
+            balanced_draw(ascii_uppercase[: len(group[0].objects)], len(group), random),
+            strict=True,
         )
     ]
     for field, names in (("object_depth", "close medium far"), ("lighting", "dark medium bright")):
@@ -63,15 +67,17 @@ def assemble(triples: list[Triple], settings: MintSettings, random: Generator) -
     return [DraftTask("moved-object", spec, drafts)]
 
 
-def _draft(triple: Triple, answer: str, wanted: MovedObject) -> Draft:
+def _draft(triple: ViewTriple, answer: str, wanted: MovedObject) -> Draft:
     first, second, third = triple.frames
     letters = ascii_uppercase[: len(triple.objects)]
-    # A later mint may deal another answer. If the other objects then kept their order, the one
-    # that did not would stand out.
+    # A later mint may choose another answer. If the other objects then kept their order, the
+    # moved object would be easy to find.
     random = np.random.default_rng([triple.salt, ord(answer)])
     others = iter(shuffled((n for n in triple.objects if n != triple.moved), random))
     numbers = {letter: triple.moved if letter == answer else next(others) for letter in letters}
-    places = {letter: triple.objects[number][0].heart for letter, number in numbers.items()}
+    places = {
+        letter: triple.objects[number][0].innermost_pixel for letter, number in numbers.items()
+    }
     place = triple.objects[triple.moved][1]
     edit = f"{second.digest} {third.digest} {triple.moved} {triple.split}"
     item = {
@@ -96,11 +102,11 @@ def _draft(triple: Triple, answer: str, wanted: MovedObject) -> Draft:
     return Draft(triple.scene, item, truth)
 
 
-def _second_view(triple: Triple, wanted: MovedObject) -> Array:
+def _second_view(triple: ViewTriple, wanted: MovedObject) -> Array:
     _, second, third = triple.frames
     if triple.split == "unedited":
         return second.colour
-    # Decoys are erased and put back as they were. Without them, the one smudge is the answer.
+    # Decoys are erased and put back as they were. Otherwise the only smudge is the answer.
     decoys = triple.split == "test" and wanted.decoys
     edited = list(triple.objects) if decoys else [triple.moved]
     pixels = second.colour

@@ -8,7 +8,7 @@ from scipy import ndimage
 from skimage.restoration import inpaint_biharmonic
 
 from spatialboard_evaluator.authoring.mint.frames import Array
-from spatialboard_evaluator.authoring.mint.visible_objects import Sighting
+from spatialboard_evaluator.authoring.mint.visible_objects import VisibleObject
 
 # A hole is filled at a resolution at which it has at most this many pixels, since the cost of a
 # biharmonic fill grows faster than its area and the fill holds no detail anyway.
@@ -21,14 +21,14 @@ def filled_from_nearest(values: Array, holes: Array) -> Array:
     return np.asarray(values[tuple(nearest)])
 
 
-def erased(pixels: Array, sighting: Sighting, method: str) -> Array:
+def erased(pixels: Array, visible: VisibleObject, method: str) -> Array:
     """The picture with the object, and the fringe of its colour, filled in from around it."""
     fringe = max(2, min(pixels.shape[:2]) // 150)
     hole = np.zeros(pixels.shape[:2], bool)
-    hole[sighting.box] = sighting.mask
-    shrink = int(np.ceil((sighting.mask.sum() / HOLE_PIXELS) ** 0.5))
+    hole[visible.box] = visible.mask
+    shrink = int(np.ceil((visible.mask.sum() / HOLE_PIXELS) ** 0.5))
     margin = fringe + 4 * shrink
-    window = tuple(slice(max(0, s.start - margin), s.stop + margin) for s in sighting.box)
+    window = tuple(slice(max(0, s.start - margin), s.stop + margin) for s in visible.box)
     hole = ndimage.binary_dilation(hole[window], iterations=fringe)
     filled = filled_from_nearest(pixels[window], hole)
     if method == "biharmonic":
@@ -40,7 +40,7 @@ def erased(pixels: Array, sighting: Sighting, method: str) -> Array:
     return result
 
 
-def pasted(background: Array, place: Sighting, source: Array, cutout: Sighting) -> Array:
+def pasted(background: Array, place: VisibleObject, source: Array, cutout: VisibleObject) -> Array:
     """The cutout, scaled without distortion to the area of the place's box, and centred on it."""
     scale = (place.mask.size / cutout.mask.size) ** 0.5
     shape = tuple(max(1, round(length * scale)) for length in cutout.mask.shape)
@@ -54,7 +54,7 @@ def pasted(background: Array, place: Sighting, source: Array, cutout: Sighting) 
     return np.asarray(image)
 
 
-def likeness(first: Sighting, second: Sighting) -> float:
+def likeness(first: VisibleObject, second: VisibleObject) -> float:
     """How much two outlines share, as intersection over union, once one is pasted on the other."""
     rows, columns = first.mask.shape
     canvas = np.zeros((3 * rows, 3 * columns), np.uint8)

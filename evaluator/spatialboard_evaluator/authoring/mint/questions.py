@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from spatialboard_evaluator.authoring.mint.annotations import ADJECTIVES
 from spatialboard_evaluator.authoring.mint.secret_seed import shuffled
-from spatialboard_evaluator.authoring.mint.visible_objects import Sighting
+from spatialboard_evaluator.authoring.mint.visible_objects import VisibleObject
 
 # Each relation's axis (a pixel's x, or z), and its sign there.
 RELATIONS = {
@@ -26,19 +26,19 @@ EXTREMES = {
     "farthest from the camera": "behind",
 }
 COUNTS = ("0", "1", "2", "3")
-# Of two objects, one is nearer to a third if the other is this many times as far from it.
+# An object is clearly nearer to a third one if the other object is this many times as far away.
 CLEARLY_NEARER = 1.6
-# And nearer to the camera if their depths differ by this share.
+# It is clearly nearer to the camera if the two depths differ by this fraction.
 CLEARLY_DEEPER = 0.06
 
 
 @dataclass(frozen=True)
-class Ask:
+class SpatialQuestion:
     form: str
     text: str
     options: tuple[str, ...]
     answer: str
-    # What it is about. Of two questions on one subject, either would answer the other.
+    # What it is about. If two questions have the same subject, one reveals the other's answer.
     subject: object
 
 
@@ -46,17 +46,17 @@ class Ask:
 class Arrangement:
     """The listed objects that a frame shows, by mask id."""
 
-    seen: Mapping[int, Sighting]
+    seen: Mapping[int, VisibleObject]
     attributes: Mapping[int, Mapping[str, str]]
 
     def names(self) -> dict[int, str]:
-        """A phrase for each object that is plain to see, unless it would fit another too."""
+        """A phrase for each clearly visible object, unless the phrase also fits another one."""
         phrases = {}
-        for number, sighting in self.seen.items():
+        for number, visible in self.seen.items():
             own = self.attributes[number]
             others = (self.attributes[other] for other in self.seen if other != number)
             alike = any(all(o.get(k, value) == value for k, value in own.items()) for o in others)
-            if sighting.plain and not alike:
+            if visible.clear and not alike:
                 words = [own[name] for name in ADJECTIVES if name in own]
                 phrases[number] = " ".join(["the", *words, own.get("shape", "object")])
         return phrases
@@ -66,8 +66,8 @@ class Arrangement:
         axis, sign = RELATIONS[relation]
         low, high = sorted((self.seen[first], self.seen[second]), key=lambda s: s.centre[axis])
         # The picture and the camera's frame must agree, and neither's middle overlap the other.
-        clear = (low.extent[1:, axis] < high.extent[:2, axis]).all() and low.plain and high.plain
-        if not clear or (axis == 2 and high.depth < (1 + CLEARLY_DEEPER) * low.depth):
+        apart = (low.extent[1:, axis] < high.extent[:2, axis]).all() and low.clear and high.clear
+        if not apart or (axis == 2 and high.depth < (1 + CLEARLY_DEEPER) * low.depth):
             return None
         return (high is self.seen[first]) == (sign > 0)
 
@@ -76,26 +76,27 @@ class Arrangement:
         return None if None in verdicts.values() else [n for n, holds in verdicts.items() if holds]
 
 
-def _relations(layout: Arrangement, random: Generator) -> Iterator[Ask]:
+def _relations(layout: Arrangement, random: Generator) -> Iterator[SpatialQuestion]:
     names = layout.names()
     for pair in combinations(names, 2):
         for relation, (axis, _) in RELATIONS.items():
             first, second = shuffled(pair, random)
             if (holds := layout.holds(first, relation, second)) is not None:
                 text = f"Is {names[first]} {relation} {names[second]}?"
-                yield Ask("relation", text, ("yes", "no"), "yes" if holds else "no", (pair, axis))
+                answer = "yes" if holds else "no"
+                yield SpatialQuestion("relation", text, ("yes", "no"), answer, (pair, axis))
 
 
-def _counts(layout: Arrangement, random: Generator) -> Iterator[Ask]:
+def _counts(layout: Arrangement, random: Generator) -> Iterator[SpatialQuestion]:
     for anchor, name in layout.names().items():
         for relation, (axis, _) in RELATIONS.items():
             those = layout.those(relation, anchor)
             if those is not None and str(len(those)) in COUNTS:
                 text = f"How many objects are {relation} {name}?"
-                yield Ask("count", text, COUNTS, str(len(those)), (anchor, axis))
+                yield SpatialQuestion("count", text, COUNTS, str(len(those)), (anchor, axis))
 
 
-def _nearness(layout: Arrangement, random: Generator) -> Iterator[Ask]:
+def _nearness(layout: Arrangement, random: Generator) -> Iterator[SpatialQuestion]:
     names = layout.names()
     for anchor in names:
         gaps = {
@@ -107,10 +108,10 @@ def _nearness(layout: Arrangement, random: Generator) -> Iterator[Ask]:
             if gaps[far] > CLEARLY_NEARER * gaps[near]:
                 text = f"Is {names[anchor]} nearer to {names[pair[0]]} than to {names[pair[1]]}?"
                 answer = "yes" if pair[0] == near else "no"
-                yield Ask("nearness", text, ("yes", "no"), answer, anchor)
+                yield SpatialQuestion("nearness", text, ("yes", "no"), answer, anchor)
 
 
-def _attributes(layout: Arrangement, random: Generator) -> Iterator[Ask]:
+def _attributes(layout: Arrangement, random: Generator) -> Iterator[SpatialQuestion]:
     for anchor, name in layout.names().items():
         for relation, (axis, _) in RELATIONS.items():
             those = layout.those(relation, anchor) or []
@@ -121,7 +122,7 @@ def _attributes(layout: Arrangement, random: Generator) -> Iterator[Ask]:
                     rest = [other for other in those if other != one]
                     if not all(layout.holds(one, beyond, other) for other in rest):
                         continue
-                    # The wrong option is a rival's, so a common value is no better a guess.
+                    # The wrong option is another object's, so common values give no hint.
                     rival = layout.attributes[shuffled(rest, random)[0]]
                     for field, value in layout.attributes[one].items():
                         if rival.get(field, value) != value:
@@ -130,10 +131,10 @@ def _attributes(layout: Arrangement, random: Generator) -> Iterator[Ask]:
                                 f"{extreme}?"
                             )
                             options = tuple(sorted((value, rival[field])))
-                            yield Ask("attribute", text, options, value, (one, extreme))
+                            yield SpatialQuestion("attribute", text, options, value, (one, extreme))
 
 
-FORMS: tuple[Callable[[Arrangement, Generator], Iterator[Ask]], ...] = (
+FORMS: tuple[Callable[[Arrangement, Generator], Iterator[SpatialQuestion]], ...] = (
     _relations,
     _counts,
     _nearness,
@@ -141,13 +142,14 @@ FORMS: tuple[Callable[[Arrangement, Generator], Iterator[Ask]], ...] = (
 )
 
 
-def questions(layout: Arrangement, random: Generator) -> list[Ask]:
-    """Every form in turn for as long as it lasts, with no subject twice."""
-    turns: list[tuple[int, Ask]] = []
+def questions(layout: Arrangement, random: Generator) -> list[SpatialQuestion]:
+    """Takes a question of each form in turn until none is left. No subject occurs twice."""
+    turns: list[tuple[int, SpatialQuestion]] = []
     for form in shuffled(FORMS, random):
-        asks = shuffled(form(layout, random), random)
+        candidates = shuffled(form(layout, random), random)
         # Taking a rare answer as readily as a common one leaves less to drop when balancing.
-        often = Counter(ask.answer for ask in asks)
-        asks.sort(key=lambda ask: random.exponential(often[ask.answer]), reverse=True)
-        turns += enumerate(reversed({ask.subject: ask for ask in asks}.values()))
-    return [ask for _, ask in sorted(turns, key=lambda turn: turn[0])]
+        often = Counter(question.answer for question in candidates)
+        candidates.sort(key=lambda each: random.exponential(often[each.answer]), reverse=True)
+        by_subject = {question.subject: question for question in candidates}
+        turns += enumerate(reversed(by_subject.values()))
+    return [question for _, question in sorted(turns, key=lambda turn: turn[0])]

@@ -20,12 +20,12 @@ class Unsuited(Exception):
 
 @dataclass(frozen=True)
 class Asset:
-    """A file that an item or its truth names. It may stand wherever its path will."""
+    """A file that an item or its truth names. It stands where its path will be written."""
 
     folder: str
     # What follows the name, such as "-1.jpg".
     ending: str
-    # Says what is in it. Assets of one key are one file. It is never published.
+    # Identifies the content. Assets with the same key share one file. It is never published.
     key: str
     make: Callable[[], bytes]
 
@@ -51,14 +51,14 @@ class DraftTask:
 @dataclass(frozen=True)
 class Recipe(Generic[C]):
     name: RecipeName
-    # The questions that one scene allows. Raises Unsuited in place of returning none.
+    # The questions that one scene allows. Raises Unsuited if there are none.
     propose: Propose[C]
     # Balances all scenes' questions, and settles their answers.
     assemble: Callable[[list[C], MintSettings, Generator], list[DraftTask]]
     # What a scene lacks, judging by its list of files alone.
     lacks: Lacks | None = None
     # Its share of the scenes that several recipes could use.
-    appetite: int = 1
+    weight: int = 1
     # For a recipe that edits pictures: a digest of what its edits of a scene depend on. Two
     # editions of one scene, laid side by side, would show where the edits are.
     edition: Callable[[Scene, MintSettings], str] | None = None

@@ -1,4 +1,4 @@
-"""mint/NAME.json in the private folder: a benchmark's seed, and the frames that it has spent."""
+"""mint/NAME.json in the private folder: a benchmark's seed, and the frames that it has used."""
 
 import secrets
 from pathlib import Path
@@ -11,7 +11,7 @@ from spatialboard.board.records import FORMAT, Format, Record, Sha256
 from spatialboard.results.schema import read_stored
 
 
-class Minted(Record):
+class MintRecord(Record):
     format: Format = FORMAT
     # 256 bits, in hex.
     seed: Sha256 = Field(default_factory=lambda: secrets.token_hex(32), repr=False)
@@ -25,10 +25,10 @@ def record_file(board: Board, name: str) -> Path:
     return board.private / "mint" / f"{name}.json"
 
 
-def read_record(board: Board, name: str) -> Minted | None:
-    return read_stored(record_file(board, name), Minted)
+def read_record(board: Board, name: str) -> MintRecord | None:
+    return read_stored(record_file(board, name), MintRecord)
 
 
-def write_record(board: Board, name: str, record: Minted) -> None:
+def write_record(board: Board, name: str, record: MintRecord) -> None:
     board.prepare_private()
     atomic.write(record_file(board, name), record.model_dump_json(indent=1) + "\n", mode=0o600)

@@ -12,9 +12,9 @@ from spatialboard_evaluator.authoring.mint.drawing import marker_radius, with_ma
 from spatialboard_evaluator.authoring.mint.frames import Array, Frame
 from spatialboard_evaluator.authoring.mint.recipe import Draft, DraftTask, Recipe, Unsuited
 from spatialboard_evaluator.authoring.mint.secret_seed import (
-    deck,
-    evened,
+    balanced_draw,
     grouped,
+    in_equal_numbers,
     shuffled,
     with_flips,
 )
@@ -84,7 +84,7 @@ def _draw(
     gap = frame.depth[y[:, 0], x[:, 0]] - frame.depth[y[:, 1], x[:, 1]]
     apart = np.hypot(x[:, 0] - x[:, 1], y[:, 0] - y[:, 1]) >= wanted.min_pixels
     fits = usable[y, x].all(1) & apart & (gap >= wanted.min_gap)
-    # The farther point goes left or right by the toss of a coin, where the frame allows both.
+    # The farther point goes left or right at random, where the frame allows both.
     preferred = fits & ((x[:, 0] < x[:, 1]) == (random.random() < 0.5))
     found = pixels[preferred if preferred.any() else fits]
     return found[0] if len(found) else None
@@ -95,11 +95,13 @@ def assemble(pairs: list[MarkedPair], settings: MintSettings, random: Generator)
     for split in grouped(pairs, lambda pair: pair.flipped):
         # Half of each sampling, and in each half the farther point as often left as right.
         halves = grouped(split, lambda pair: pair.symmetric)
-        halves = [evened(half, lambda pair: pair.farther_is_left, 2, random) for half in halves]
+        halves = [
+            in_equal_numbers(half, lambda pair: pair.farther_is_left, 2, random) for half in halves
+        ]
         halves = [half for half in halves if half]
         for half in halves:
             kept = half[: min(map(len, halves))]
-            drafts += map(_draft, kept, deck("12", len(kept), random))
+            drafts += map(_draft, kept, balanced_draw("12", len(kept), random))
     gap = settings.relative_depth.min_gap
     spec = {
         "kind": "depth-order",

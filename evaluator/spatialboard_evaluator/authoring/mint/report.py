@@ -4,24 +4,25 @@ from collections.abc import Iterator
 
 from spatialboard.errors import examples
 from spatialboard.text import count
-from spatialboard_evaluator.authoring.mint.scene_assignment import SPENT, Share
+from spatialboard_evaluator.authoring.mint.scene_assignment import USED_EARLIER, Assignment
 from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, make_subsets
 from spatialboard_evaluator.truth import Truth
 
 
-def why_not(share: Share) -> str:
+def why_not(assignment: Assignment) -> str:
     return "; ".join(
         f"{count(scenes, 'scene')} {'has' if scenes == 1 else 'have'} {reason}"
-        for reason, scenes in share.passed_over.most_common()
+        for reason, scenes in assignment.passed_over.most_common()
     )
 
 
-def left_out(share: Share) -> Iterator[str]:
-    for reason, scenes in share.unsuited.items():
+def left_out(assignment: Assignment) -> Iterator[str]:
+    recipe = assignment.recipe.name
+    for reason, scenes in assignment.unsuited.items():
         names = examples(sorted(f"{scene.frames[0].scene}/" for scene in scenes))
-        yield f"Not used for {share.recipe.name}: {names}, with {reason}."
-    if spent := share.passed_over[SPENT]:
-        yield f"Not used for {share.recipe.name}: {count(spent, 'scene')}, having {SPENT}."
+        yield f"Not used for {recipe}: {names}, with {reason}."
+    if used := assignment.passed_over[USED_EARLIER]:
+        yield f"Not used for {recipe}: {count(used, 'scene')}, having {USED_EARLIER}."
 
 
 def describe(truth: Truth) -> Iterator[str]:
@@ -38,7 +39,8 @@ def describe(truth: Truth) -> Iterator[str]:
     if closed := [subset.split for subset in small if not subset.slice]:
         yield (
             f"  Too small to publish: {', '.join(closed)} will show no scores. Hidden truth needs "
-            f"{FEWEST_UNITS} scenes a split. Add scenes, give them to fewer --tasks, or use --open."
+            f"{FEWEST_UNITS} scenes per split. Add scenes, give them to fewer --tasks, or use "
+            "--open."
         )
     if levels := dict.fromkeys(subset.slice for subset in small if subset.split not in closed):
         yield f"  Withheld in some split, with under {FEWEST_UNITS} scenes: {examples(levels)}."

@@ -18,11 +18,11 @@ from spatialboard_evaluator.authoring.mint.keypoints import KEYPOINT_MATCHING
 from spatialboard_evaluator.authoring.mint.moved_object import MOVED_OBJECT
 from spatialboard_evaluator.authoring.mint.recipe import Recipe, Unsuited
 from spatialboard_evaluator.authoring.mint.relative_depth import RELATIVE_DEPTH
-from spatialboard_evaluator.authoring.mint.secret_seed import Secret
+from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 from spatialboard_evaluator.authoring.mint.spatial_vqa import SPATIAL_VQA
 
-# Those that ask most of a scene come first, and win ties.
+# The recipes that need most from a scene come first, and win ties.
 RECIPES: tuple[Recipe[Any], ...] = (
     DISTANCE,
     MOVED_OBJECT,
@@ -34,33 +34,37 @@ RECIPES: tuple[Recipe[Any], ...] = (
     DEPTH_COMPLETION,
 )
 ELSEWHERE = "gone to other tasks, since a hidden scene serves only one (see --tasks)"
-SPENT = "been put to another use by an earlier mint (if nobody has seen it, pass --new-seed)"
+USED_EARLIER = "been put to another use by an earlier mint (if nobody has seen it, pass --new-seed)"
 
 
 @dataclass
-class Share:
-    """What one recipe got."""
+class Assignment:
+    """The scenes and questions that one recipe received."""
 
     recipe: Recipe[Any]
     scenes: list[Scene] = field(default_factory=list)
     proposals: list[Any] = field(default_factory=list)
-    # How many scenes it did not get, by why not.
+    # For each reason, the number of scenes that it did not receive.
     passed_over: Counter[str] = field(default_factory=Counter)
-    # Of those, the ones that it tried, by why they gave nothing.
+    # For each reason, the scenes that it tried and that gave no question.
     unsuited: dict[str, list[Scene]] = field(default_factory=dict)
 
 
-def allot(
+def assign_scenes(
     scenes: Sequence[Scene],
     settings: MintSettings,
-    secret: Secret,
+    secret: SecretSeed,
     hidden: bool,
     earlier: Mapping[str, str],
-) -> list[Share]:
+) -> list[Assignment]:
     """`earlier` names the use that an earlier mint made of a frame, by the frame's digest."""
-    shares = [Share(recipe) for recipe in RECIPES if settings.allows(recipe.name)]
+    assignments = [Assignment(recipe) for recipe in RECIPES if settings.allows(recipe.name)]
     able = {
-        scene: [share for share in shares if _may(share, scene, settings, earlier)]
+        scene: [
+            assignment
+            for assignment in assignments
+            if _can_use(assignment, scene, settings, earlier)
+        ]
         for scene in scenes
     }
     # Scenes with the fewest uses choose first, which leaves rich ones for demanding recipes.
@@ -68,35 +72,39 @@ def allot(
     with Problems() as problems:
         for scene in order:
             taken = False
-            for share in sorted(able[scene], key=lambda s: len(s.scenes) / s.recipe.appetite):
+            for assignment in sorted(able[scene], key=lambda s: len(s.scenes) / s.recipe.weight):
                 if taken and hidden:
-                    share.passed_over[ELSEWHERE] += 1
+                    assignment.passed_over[ELSEWHERE] += 1
                     continue
                 with problems.collect():
-                    taken |= _offer(share, scene, settings, secret)
-    return shares
+                    taken |= _offer(assignment, scene, settings, secret)
+    return assignments
 
 
-def _may(share: Share, scene: Scene, settings: MintSettings, earlier: Mapping[str, str]) -> bool:
-    use = share.recipe.use(scene, settings)
-    if share.recipe.lacks and (lack := share.recipe.lacks(scene)):
-        share.passed_over[lack] += 1
-    elif not scene.notes.allows(share.recipe.name):
-        share.passed_over["other `tasks` named in scene.yml"] += 1
+def _can_use(
+    assignment: Assignment, scene: Scene, settings: MintSettings, earlier: Mapping[str, str]
+) -> bool:
+    use = assignment.recipe.use(scene, settings)
+    if assignment.recipe.lacks and (lack := assignment.recipe.lacks(scene)):
+        assignment.passed_over[lack] += 1
+    elif not scene.notes.allows(assignment.recipe.name):
+        assignment.passed_over["other `tasks` named in scene.yml"] += 1
     elif any(earlier.get(frame.digest, use) != use for frame in scene.frames):
-        share.passed_over[SPENT] += 1
+        assignment.passed_over[USED_EARLIER] += 1
     else:
         return True
     return False
 
 
-def _offer(share: Share, scene: Scene, settings: MintSettings, secret: Secret) -> bool:
-    random = secret.random("propose", share.recipe.name, scene.digest)
+def _offer(
+    assignment: Assignment, scene: Scene, settings: MintSettings, secret: SecretSeed
+) -> bool:
+    random = secret.random("propose", assignment.recipe.name, scene.digest)
     try:
-        share.proposals += share.recipe.propose(scene, settings, random)
+        assignment.proposals += assignment.recipe.propose(scene, settings, random)
     except Unsuited as reason:
-        share.passed_over[str(reason)] += 1
-        share.unsuited.setdefault(str(reason), []).append(scene)
+        assignment.passed_over[str(reason)] += 1
+        assignment.unsuited.setdefault(str(reason), []).append(scene)
         return False
-    share.scenes.append(scene)
+    assignment.scenes.append(scene)
     return True

@@ -18,7 +18,7 @@ NAME_LENGTH = 12
 
 
 @dataclass(frozen=True)
-class Secret:
+class SecretSeed:
     seed: bytes = field(repr=False)
 
     def _number(self, *purpose: object) -> int:
@@ -30,7 +30,7 @@ class Secret:
         return "".join(ALPHABET[number // base**place % base] for place in range(NAME_LENGTH))
 
     def random(self, *purpose: object) -> Generator:
-        """A stream for one purpose, so that the choices that are published foretell no others."""
+        """A separate stream for each purpose, so that published choices reveal no others."""
         return np.random.default_rng(self._number("stream", *purpose))
 
 
@@ -46,16 +46,16 @@ def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     return list(groups.values())
 
 
-def deck(cards: Sequence[T], count: int, random: Generator) -> list[T]:
-    """`count` cards in random order, with each as often as any other, to within one."""
-    order = shuffled(cards, random)
+def balanced_draw(choices: Sequence[T], count: int, random: Generator) -> list[T]:
+    """`count` values in random order. Each choice occurs equally often, to within one."""
+    order = shuffled(choices, random)
     return shuffled((order[at % len(order)] for at in range(count)), random)
 
 
-def evened(
+def in_equal_numbers(
     things: Sequence[T], key: Callable[[T], Hashable], kinds: int, random: Generator
 ) -> list[T]:
-    """As many of each of so many kinds as there are of the rarest, the kinds taking turns."""
+    """Equally many things of each kind, taking turns. Empty unless all `kinds` kinds occur."""
     groups = grouped(shuffled(things, random), key)
     return [thing for row in zip(*groups, strict=False) for thing in row if len(row) == kinds]
 

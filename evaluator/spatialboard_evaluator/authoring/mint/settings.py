@@ -86,7 +86,7 @@ class MintSettings(_NamesTasks):
     description: str = ""
     synthetic: bool = False
     labels_published: bool = False
-    # Units a metre in `depth`, and in `raw_depth` if that differs.
+    # Units per metre in `depth`, and in `raw_depth` if that differs.
     scale: PositiveFloat | None = None
     raw_scale: PositiveFloat | None = None
     relative_depth: RelativeDepth = RelativeDepth()

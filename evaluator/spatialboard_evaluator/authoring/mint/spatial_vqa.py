@@ -7,21 +7,21 @@ from numpy.random import Generator
 from spatialboard_evaluator.authoring.mint.assets import photograph
 from spatialboard_evaluator.authoring.mint.captures import Scene
 from spatialboard_evaluator.authoring.mint.frames import Frame
-from spatialboard_evaluator.authoring.mint.questions import Arrangement, Ask, questions
+from spatialboard_evaluator.authoring.mint.questions import Arrangement, SpatialQuestion, questions
 from spatialboard_evaluator.authoring.mint.recipe import Draft, DraftTask, Recipe, Unsuited
-from spatialboard_evaluator.authoring.mint.secret_seed import evened, grouped, shuffled
+from spatialboard_evaluator.authoring.mint.secret_seed import grouped, in_equal_numbers, shuffled
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
-from spatialboard_evaluator.authoring.mint.visible_objects import sightings
+from spatialboard_evaluator.authoring.mint.visible_objects import objects_in
 
 FRAMES_TRIED = 8
 
 
 @dataclass(frozen=True)
-class Asked:
+class FrameQuestion:
     scene: Scene
     frame: Frame
     objects: int
-    ask: Ask
+    question: SpatialQuestion
 
 
 def lacks(scene: Scene) -> str | None:
@@ -30,24 +30,30 @@ def lacks(scene: Scene) -> str | None:
     return None if scene.objects else "no object attributes (objects.csv)"
 
 
-def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Asked]:
-    """From one frame, the richest of a few: a second view would make the questions easier."""
-    best: list[Asked] = []
+def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[FrameQuestion]:
+    """Uses only the frame that gives most questions. A second view would make them easier."""
+    best: list[FrameQuestion] = []
     for frame in shuffled((f for f in scene.frames if f.mask_file), random)[:FRAMES_TRIED]:
-        seen = {n: sighting for n, sighting in sightings(frame).items() if n in scene.objects}
-        asks = questions(Arrangement(seen, scene.objects), random)[: settings.spatial_vqa.questions]
-        best = max(best, [Asked(scene, frame, len(seen), ask) for ask in asks], key=len)
+        seen = {n: visible for n, visible in objects_in(frame).items() if n in scene.objects}
+        asked = questions(Arrangement(seen, scene.objects), random)
+        found = [FrameQuestion(scene, frame, len(seen), question) for question in asked]
+        best = max(best, found[: settings.spatial_vqa.questions], key=len)
     if not best:
         raise Unsuited("no two objects that lie clearly apart and differ in their attributes")
     return best
 
 
-def assemble(asked: list[Asked], settings: MintSettings, random: Generator) -> list[DraftTask]:
+def _answer_position(one: FrameQuestion) -> int:
+    return one.question.options.index(one.question.answer)
+
+
+def assemble(
+    proposals: list[FrameQuestion], settings: MintSettings, random: Generator
+) -> list[DraftTask]:
     drafts: list[Draft] = []
-    for form in grouped(asked, lambda one: one.ask.form):
-        options = len(form[0].ask.options)
-        kept = evened(form, lambda one: one.ask.options.index(one.ask.answer), options, random)
-        drafts += map(_draft, kept)
+    for form in grouped(proposals, lambda one: one.question.form):
+        options = len(form[0].question.options)
+        drafts += map(_draft, in_equal_numbers(form, _answer_position, options, random))
     spec = {
         "kind": "choice",
         "title": "Spatial VQA",
@@ -72,16 +78,16 @@ def assemble(asked: list[Asked], settings: MintSettings, random: Generator) -> l
     return [DraftTask("spatial-vqa", spec, drafts)]
 
 
-def _draft(one: Asked) -> Draft:
-    ask = one.ask
+def _draft(one: FrameQuestion) -> Draft:
+    question = one.question
     item = {
         "split": "regular",
         "images": [photograph(one.frame)],
-        "question": ask.text,
-        "options": list(ask.options),
+        "question": question.text,
+        "options": list(question.options),
     }
-    truth = {"answer": ask.answer, "form": ask.form, "objects": one.objects}
-    truth |= {"words": len(ask.text.split()), "source": [one.frame.source]}
+    truth = {"answer": question.answer, "form": question.form, "objects": one.objects}
+    truth |= {"words": len(question.text.split()), "source": [one.frame.source]}
     return Draft(one.scene, item, truth)
 
 

@@ -82,8 +82,8 @@ def fill_in(board: Board, stage: Board, name: str) -> int:
 
 def swap_in(board: Board, stage: Board, name: str) -> Path:
     """Replaces the benchmark, and returns the private folder that keeps the old one."""
-    shelf = board.private / "replaced"
-    kept = next(path for n in count(1) if not (path := shelf / f"{name}-{n}").exists())
+    archive = board.private / "replaced"
+    kept = next(path for n in count(1) if not (path := archive / f"{name}-{n}").exists())
     (public, new_public), (truth, new_truth) = _sides(board, stage, name)
     moves = [(public, kept / "public"), (truth, kept / "truth")]
     moves += [(new_truth, truth), (new_public, public)]

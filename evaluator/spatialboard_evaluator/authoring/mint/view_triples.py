@@ -15,7 +15,7 @@ from spatialboard_evaluator.authoring.mint.recipe import Unsuited
 from spatialboard_evaluator.authoring.mint.secret_seed import shuffled
 from spatialboard_evaluator.authoring.mint.settings import MintSettings, MovedObject
 from spatialboard_evaluator.authoring.mint.views import pool, relative_pose, typical_depth
-from spatialboard_evaluator.authoring.mint.visible_objects import Sighting, sightings
+from spatialboard_evaluator.authoring.mint.visible_objects import VisibleObject, objects_in
 
 CONTROLS = ("self-paste", "unedited")
 # An object is whole if no more of its outline than this is cut off.
@@ -23,7 +23,7 @@ WHOLE = 0.08
 # An object whose two outlines share more than this would look the same after the paste.
 TOO_ALIKE = 0.85
 # The third view is at least this many times `min_angle` from the second.
-DONOR_APART = 2
+SOURCE_APART = 2
 # Each view sees another side of an object, so its middle may differ by this share of its size.
 SAME_PLACE = 0.6
 MOST_VIEWPOINTS = 16
@@ -33,11 +33,11 @@ _likeness = lru_cache(maxsize=4096)(likeness)
 
 
 @dataclass(frozen=True, eq=False)
-class Triple:
+class ViewTriple:
     scene: Scene
     frames: tuple[Frame, ...]
     # Each lettered object in each of the three views, by mask id.
-    objects: dict[int, tuple[Sighting, ...]]
+    objects: dict[int, tuple[VisibleObject, ...]]
     moved: int
     split: str
     # Seeds the lettering.
@@ -49,33 +49,33 @@ def lacks(scene: Scene) -> str | None:
     return None if enough else "no three frames with poses and instance masks (pose/, mask/)"
 
 
-def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Triple]:
+def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[ViewTriple]:
     wanted = settings.moved_object
     seen = {
-        frame: {n: s for n, s in sightings(frame).items() if s.plain and s.cut <= WHOLE}
+        frame: {n: s for n, s in objects_in(frame).items() if s.clear and s.cut <= WHOLE}
         for frame in _viewpoints(scene, wanted, random)
     }
     angles = {pair: _angle(*pair) / wanted.min_angle for pair in permutations(seen, 2)}
     # A paste from a view close to the second would turn the object too little to notice.
-    orders = shuffled((f for f in permutations(seen, 3) if angles[f[1:]] >= DONOR_APART), random)
+    orders = shuffled((f for f in permutations(seen, 3) if angles[f[1:]] >= SOURCE_APART), random)
     # The first two views are best close together, where a reader can follow the camera's move.
-    # The view that is least fit for that is best spent on the paste.
-    lonely = {
+    # So the most isolated view is the best source of the paste.
+    isolation = {
         frame: min((a for pair, a in angles.items() if frame in pair), default=0) for frame in seen
     }
-    orders.sort(key=lambda frames: (angles[frames[:2]] // 2, -lonely[frames[2]]))
+    orders.sort(key=lambda frames: (angles[frames[:2]] // 2, -isolation[frames[2]]))
     shown: set[Frame] = set()
-    donors: set[Frame] = set()
-    found: list[tuple[tuple[Frame, ...], dict[int, tuple[Sighting, ...]]]] = []
+    sources: set[Frame] = set()
+    found: list[tuple[tuple[Frame, ...], dict[int, tuple[VisibleObject, ...]]]] = []
     while len(found) < wanted.pairs:
         # A view is shown once or never. So no item shows another's second view unedited, nor the
         # view that a paste came from.
-        free = (f for f in orders if not shown.intersection(f) and not donors.intersection(f[:2]))
-        for frames in sorted(free, key=lambda frames: frames[2] not in donors):
+        free = (f for f in orders if not shown.intersection(f) and not sources.intersection(f[:2]))
+        for frames in sorted(free, key=lambda frames: frames[2] not in sources):
             if objects := _lettered(frames, seen, wanted, random):
                 found.append((frames, objects))
                 shown.update(frames[:2])
-                donors.add(frames[2])
+                sources.add(frames[2])
                 break
         else:
             break
@@ -91,7 +91,7 @@ def propose(scene: Scene, settings: MintSettings, random: Generator) -> list[Tri
     triples = []
     for (views, objects), split in zip(shuffled(found, random), cycle(splits)):
         moved, salt = shuffled(objects, random)[0], int(random.integers(2**63))
-        triples.append(Triple(scene, views, objects, moved, split, salt))
+        triples.append(ViewTriple(scene, views, objects, moved, split, salt))
     return triples
 
 
@@ -112,11 +112,11 @@ def _viewpoints(scene: Scene, wanted: MovedObject, random: Generator) -> list[Fr
 
 def _lettered(
     frames: tuple[Frame, ...],
-    seen: dict[Frame, dict[int, Sighting]],
+    seen: dict[Frame, dict[int, VisibleObject]],
     wanted: MovedObject,
     random: Generator,
-) -> dict[int, tuple[Sighting, ...]]:
-    """Only objects that could be the moved one get a letter, so its size or place is no clue."""
+) -> dict[int, tuple[VisibleObject, ...]]:
+    """Only objects that could have been moved get a letter, so size and place are no clue."""
     common = sorted(set(seen[frames[0]]).intersection(*(seen[frame] for frame in frames)))
     if len(common) < wanted.fewest_labels:
         return {}
@@ -130,7 +130,7 @@ def _lettered(
     return dict(chosen) if len(chosen) >= wanted.fewest_labels else {}
 
 
-def _stays_put(frames: tuple[Frame, ...], views: tuple[Sighting, ...]) -> bool:
+def _stays_put(frames: tuple[Frame, ...], views: tuple[VisibleObject, ...]) -> bool:
     """False if an id means another object in another frame, or if the object really moved."""
     across = np.hypot(*views[0].mask.shape) * views[0].depth / frames[0].intrinsics[0]
     for frame, view in zip(frames[1:], views[1:], strict=True):

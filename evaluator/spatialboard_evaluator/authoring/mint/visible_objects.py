@@ -8,17 +8,17 @@ from scipy import ndimage
 from spatialboard_evaluator.authoring.mint.frames import Array, Frame
 from spatialboard_evaluator.authoring.mint.views import SAME_SURFACE, points_at
 
-# An object is plain to see if it covers this share of the picture.
+# An object is clearly visible if it covers this fraction of the picture.
 SMALLEST = 0.002
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class VisibleObject:
     box: tuple[slice, slice]
     # Within the box.
     mask: Array
-    # Large enough to make out, and mostly measured.
-    plain: bool
+    # Large enough to recognise, and mostly measured.
+    clear: bool
     # The share of its outline at which the picture's edge or something nearer cuts it off.
     cut: float
     # (3, 3): the 5th, 50th and 95th percentiles of its pixels' x, y and z.
@@ -31,16 +31,16 @@ class Sighting:
         return float(self.extent[1, 2])
 
     @property
-    def heart(self) -> tuple[int, int]:
+    def innermost_pixel(self) -> tuple[int, int]:
         """The (x, y) pixel that lies deepest inside it."""
         inside = ndimage.distance_transform_edt(np.pad(self.mask, 1))[1:-1, 1:-1]
         y, x = np.unravel_index(inside.argmax(), inside.shape)
         return int(x) + self.box[1].start, int(y) + self.box[0].start
 
 
-def sightings(frame: Frame) -> dict[int, Sighting]:
+def objects_in(frame: Frame) -> dict[int, VisibleObject]:
     """By mask id."""
-    # Beyond the picture's edge lies something that is nearer than anything.
+    # The padding has depth 0, so the picture's edge cuts an object off as a nearer object does.
     ids = np.pad(frame.mask, 1, constant_values=-1)
     depth = np.pad(np.where(frame.depth > 0, frame.depth, np.inf), 1)
     found = {}
@@ -56,9 +56,9 @@ def sightings(frame: Frame) -> dict[int, Sighting]:
             edge = ids[y + down, x + across] != number
             outline += edge.sum()
             cut += (edge & (depth[y + down, x + across] < (1 - SAME_SURFACE) * z)).sum()
-        plain = len(z) >= SMALLEST * frame.mask.size and 2 * np.count_nonzero(z) > len(z)
+        clear = len(z) >= SMALLEST * frame.mask.size and 2 * np.count_nonzero(z) > len(z)
         measured = np.stack([x, y, z], axis=1)[z > 0] if z.any() else np.full((1, 3), np.nan)
         extent = np.percentile(measured, (5, 50, 95), axis=0)
         centre = points_at(frame, extent[1, :2], extent[1, 2])
-        found[number] = Sighting(box, mask, bool(plain), cut / outline, extent, centre)
+        found[number] = VisibleObject(box, mask, bool(clear), cut / outline, extent, centre)
     return found

@@ -11,16 +11,16 @@ from spatialboard.board.folder import Board
 from spatialboard.board.tasks import Task
 from spatialboard_evaluator.authoring.importers.install import Question, install
 from spatialboard_evaluator.authoring.mint.recipe import Asset, Draft
-from spatialboard_evaluator.authoring.mint.secret_seed import Secret
+from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
 
-# Files are encoded on this many threads, and so many at a time.
+# Files are encoded on this many threads, in batches of this size.
 WRITERS, BATCH = 2, 32
 # Scene attributes go into the truth under this prefix, clear of a recipe's own fields.
 SCENE_FIELD = "scene_"
 
 
 def write_task(
-    board: Board, task: Task, drafts: Sequence[Draft], secret: Secret, written: dict[str, Path]
+    board: Board, task: Task, drafts: Sequence[Draft], secret: SecretSeed, written: dict[str, Path]
 ) -> None:
     """`written` gathers each asset's file by its key, so that a later task can copy it."""
     uses = Counter(asset.key for draft in drafts for asset in _assets(draft))
@@ -36,7 +36,7 @@ def write_task(
         return json.loads(json.dumps(fields, default=path_of))
 
     questions = []
-    # Files are written in this order too, so that their times tell no more than their names.
+    # Files are written in this order too, so that their timestamps reveal nothing.
     named = [(_names(task, draft, secret), draft) for draft in drafts]
     for names, draft in sorted(named, key=_in_order):
         item = {"id": names["id"]} | with_paths(draft.item, task.folder, names["id"]) | names
@@ -59,7 +59,7 @@ def write_task(
                 written[files[path].key] = path
 
 
-def _names(task: Task, draft: Draft, secret: Secret) -> dict[str, str]:
+def _names(task: Task, draft: Draft, secret: SecretSeed) -> dict[str, str]:
     # An id covers the whole question, so an old bundle never fits a question that has changed.
     content = json.dumps(draft.item, default=lambda asset: asset.key)
     names = {

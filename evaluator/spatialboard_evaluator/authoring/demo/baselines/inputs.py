@@ -32,7 +32,7 @@ def hues(path: Path, shrink: int = 1) -> Array:
 
 
 def prior_file(task: Task, item: Item, points: int | None = None) -> tuple[Path, float]:
-    """The whole prior, or the one of so many points, and its units a metre."""
+    """The whole prior, or the sparse one with this many points, and its units per metre."""
     name = item.attribute("sparse_priors")[str(points)] if points else item.prior
     assert name
     return task.folder / name, item.attribute("prior_scale")
