@@ -1,14 +1,19 @@
 # Every target sets up what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# Inside .venv, which git, the linters and `spatialboard check` already leave alone.
+LOWEST := .venv/lowest
 
-.PHONY: demo test lint perf browser
+.PHONY: demo test test-lowest lint perf browser
 
 demo: .venv/installed
 	$(BIN)/spatialboard demo demo
 
 test: lint browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
+
+test-lowest: $(LOWEST)/installed browser
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -34,3 +39,13 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@ .venv/installed
+
+# The oldest version that pyproject.toml allows of each dependency. The test tools have no lower
+# bounds, so they are added in a second step, as new as those versions permit.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet -c constraints.txt uv
+	$(LOWEST)/bin/uv pip compile --python $(LOWEST) --resolution lowest-direct --no-deps \
+		--no-annotate --no-header --extra dask pyproject.toml --output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --quiet -c $(LOWEST)/versions.txt -e ".[dev]"
+	touch $@

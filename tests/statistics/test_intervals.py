@@ -72,7 +72,7 @@ def test_wilson_matches_scipy(hits, items):
 def test_items_that_share_scenes_are_resampled_by_scene():
     right = np.arange(40) < 25
     found = estimate(ACCURACY, np.repeat(right, FRAMES)[None, None], scenes_of(40))
-    expected = stats.bootstrap((100.0 * right,), np.mean, method="percentile", rng=0)
+    expected = stats.bootstrap((100.0 * right,), np.mean, method="percentile", random_state=0)
     assert (found.low[0], found.high[0]) == approx(expected.confidence_interval, abs=2.6)
 
 
