@@ -1,7 +1,4 @@
-"""The version of spatialboard that a board's workflows install.
-
-The project is on no package index, so a bare `spatialboard` would install whatever took the name.
-"""
+"""What a board's workflows install. A bare `spatialboard` would be a stranger's, from PyPI."""
 
 import json
 import re
@@ -15,8 +12,9 @@ from spatialboard.errors import UserError
 
 PIN_FILE = ".github/requirements.txt"
 _PREAMBLE = """\
-# The spatialboard that the workflows install, as one line that names a commit or a wheel:
+# What the workflows install. One line names a commit or a wheel of spatialboard:
 #   spatialboard @ git+https://github.com/OWNER/spatialboard@COMMIT
+# Each plug-in gets a line too: a git URL, NAME==VERSION, or a path such as ./plugins/NAME.
 """
 
 
@@ -25,13 +23,11 @@ def pin_files(source: str | None) -> dict[str, bytes]:
 
     `source` is a pip URL or a wheel's path. Without it, the pin is whatever is running now.
     """
-    source = source or installed_source()
-    if source is None:
+    if (source := source or installed_source()) is None:
         return {PIN_FILE: _PREAMBLE.encode()}
     if re.fullmatch(r"(git\+)?(https|ssh|file)://\S+", source):
         return {PIN_FILE: f"{_PREAMBLE}spatialboard @ {source}\n".encode()}
-    wheel = Path(source)
-    if wheel.suffix != ".whl" or not wheel.is_file():
+    if (wheel := Path(source)).suffix != ".whl" or not wheel.is_file():
         raise UserError(
             f"--install-from {source}: should be a wheel file, or a URL such as "
             "git+https://github.com/OWNER/spatialboard@COMMIT."
@@ -41,7 +37,9 @@ def pin_files(source: str | None) -> dict[str, bytes]:
 
 
 def is_pinned(root: Path) -> bool:
-    return bool(re.search(rb"^\s*[^#\s]", (root / PIN_FILE).read_bytes(), re.MULTILINE))
+    here = r"|\./?" if (root / "spatialboard").is_dir() else ""
+    line = rf"^ *(spatialboard(\[.*\])? *@ *\S+|(\S*/)?spatialboard-\d\S*\.whl{here})\s*(#.*)?$"
+    return bool(re.search(line, (root / PIN_FILE).read_text("utf-8", "replace"), re.MULTILINE))
 
 
 def installed_source() -> str | None:

@@ -150,6 +150,26 @@ def test_a_wheel_with_no_address_travels_with_the_board(tmp_path):
     assert (tmp_path / "board" / named).read_bytes() == b"a wheel"
 
 
+@pytest.mark.parametrize(
+    ("lines", "pinned"),
+    [
+        ("spatialboard @ git+https://host.example/a/b@abc  # The spring release.", True),
+        ("normals==1\r\n./.github/spatialboard-0.1.0-py3-none-any.whl\r\n", True),
+        ("spatialboard[dask] @ https://host.example/s.whl#sha256=ff", True),
+        ("spatialboard-normals @ git+https://host.example/spatialboard@abc", False),
+        ("./.github/spatialboard_normals-1.0-py3-none-any.whl", False),
+        ("spatialboard==0.1.0", False),
+        (".", False),
+        ("", False),
+    ],
+)
+def test_init_says_when_no_line_pins_spatialboard(tmp_path, lines, pinned):
+    run("init", tmp_path, "--no-benchmarks", "--install-from", "https://host.example/s.whl")
+    path = tmp_path / pin.PIN_FILE
+    path.write_text(path.read_text().replace("spatialboard @ https://host.example/s.whl", lines))
+    assert (str(path) not in run("init", tmp_path).err) == pinned
+
+
 def test_the_guides_board_yml_is_valid():
     config = parse_yaml(blocks("maintaining.md")["board.yml"], "the guide", Config)
     assert config.may_download("https://release-assets.githubusercontent.com/a")

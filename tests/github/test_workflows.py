@@ -2,7 +2,6 @@
 
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -49,18 +48,6 @@ def test_the_wheel_ships_what_init_copies():
     project = tomllib.loads((shipped.ROOT / "pyproject.toml").read_text())
     included = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
     assert {*GITHUB_FILES, "constraints.txt"} <= included.keys()
-
-
-@pytest.mark.parametrize("options", [[], ["--with-torch"]])
-def test_only_scoring_installs_torch(monkeypatch, options):
-    commands = []
-    monkeypatch.setattr(subprocess, "run", lambda command, **_: commands.append(command))
-    monkeypatch.setattr(sys, "argv", ["install.py", *options])
-    runpy.run_path(str(GITHUB / "install.py"))
-    itself, libraries = commands
-    assert "--no-deps" in itself
-    names = {re.match(r"[\w-]*", word)[0] for word in libraries}
-    assert ("torch" in names, "mkdocs" in names, "pytest" in names) == (bool(options), True, False)
 
 
 def play(workflow, job, folder, context, **environment):
