@@ -12,6 +12,7 @@ from spatialboard.bundles.keys import private_key
 from spatialboard.bundles.sealed import open_bundle
 from tests.boards import add_task, new_board, snapshot
 from tests.commands import cells, run
+from tests.made_releases import write_inconsistency
 
 IDS = ["007", "8", "None"]
 REPLIES = ["Answer: B", "None", 'It is "C", surely']
@@ -174,8 +175,9 @@ def test_refusals(board, name, content, said):
     assert not snapshot(board / "submissions")
 
 
-def test_the_inconsistency_authors_format_is_scored_from_its_raw_text(tmp_path, shared):
-    board, source = new_board(tmp_path / "board", papers=True), shared / "data/inconsistency"
+def test_the_inconsistency_authors_format_is_scored_from_its_raw_text(tmp_path):
+    board = new_board(tmp_path / "board", papers=True)
+    source = write_inconsistency(tmp_path / "release")
     run("import", "inconsistency", source, board=board)
     records = json.loads((source / "public_eval_annotations.json").read_text())["records"]
     rows = [

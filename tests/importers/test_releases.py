@@ -1,26 +1,72 @@
-"""The authors' own releases, against the figures that they publish."""
+"""The authors' own releases against the figures that they publish, and made-up ones by hand."""
 
 import csv
 import json
-import shutil
 
 import pytest
 
 from spatialboard.board.folder import open_board
+from spatialboard_evaluator.truth import read_truth
 from tests.boards import new_board, snapshot
 from tests.commands import run, table
+from tests.made_releases import write_inconsistency, write_uniqa3d
 
 DEPTH = "uniqa3d/relative-depth"
+
+
+def imported(root, uniqa3d, inconsistency):
+    run("init", root)
+    run("import", "uniqa3d", uniqa3d, board=root)
+    run("import", "inconsistency", inconsistency, board=root)
+    run("score", board=root)
+    return root
 
 
 @pytest.fixture(scope="module")
 def board(tmp_path_factory, shared):
     root = tmp_path_factory.mktemp("releases")
-    run("init", root)
-    run("import", "uniqa3d", shared / "data/uniqa3d", board=root)
-    run("import", "inconsistency", shared / "data/inconsistency", board=root)
-    run("score", board=root)
-    return root
+    return imported(root, shared / "data/uniqa3d", shared / "data/inconsistency")
+
+
+@pytest.fixture(scope="module")
+def made_board(tmp_path_factory):
+    root = tmp_path_factory.mktemp("made")
+    return imported(root / "board", write_uniqa3d(root / "a"), write_inconsistency(root / "b"))
+
+
+def test_only_pairs_on_which_trusted_workers_agree_become_items(made_board):
+    assert {item.id for item in open_board(made_board).task(DEPTH).items} == {
+        *(f"regular/000{250 + number}" for number in range(35) if number % 7 < 5),
+        *(f"flipped/000{250 + number}" for number in range(20)),
+    }
+
+
+def test_a_pair_is_read_as_row_and_column_with_its_depths(made_board):
+    opened = open_board(made_board)
+    truth = read_truth(opened, opened.task(DEPTH))
+    at = [item.id for item in truth.task.items].index("regular/000252")
+    item, line = truth.task.items[at], truth.lines[at]
+    assert (item.points, item.width, item.height) == (((304, 120), (936, 200)), 1241, 376)
+    assert item.images == ("kitti_1000_rgb/000252_rgb.png",)
+    assert (line.answer, line.human, line.model_dump()["depth_gap"]) == ("2", "1", 1.5)
+
+
+def test_humans_are_scored_by_their_agreed_clicks(made_board):
+    cells = table(made_board, DEPTH) | table(made_board, DEPTH, "--by", "sampling")
+    assert cells["regular", "", "human", "accuracy"]["value"] == 80
+    assert cells["flipped", "", "human", "accuracy"]["value"] == 75
+    assert cells["regular", "sampling=symmetric", "human", "accuracy"]["value"] == 100
+    assert cells["regular", "sampling=random", "human", "accuracy"]["value"] == 66.67
+
+
+def test_each_view_pair_has_as_many_options_as_labels(made_board):
+    cells = table(made_board, "inconsistency/moved-object")
+    # The mean of 1/5, 1/10 and 1/20.
+    assert cells["test", "", "chance", "accuracy"]["value"] == 11.67
+    printed = run("table", "inconsistency/moved-object", board=made_board).out
+    assert (
+        printed.index("Chance") < printed.index("Reported on other items") < printed.index("GPT-5")
+    )
 
 
 def test_humans_get_the_papers_figures(board):
@@ -48,8 +94,10 @@ def test_humans_by_sampling_match_the_authors_script(board):
     assert [cells["regular", at, "human", "accuracy"]["value"] for at in levels] == [77.94, 86.11]
 
 
-def test_items_show_no_truth(board):
-    for path in board.glob("benchmarks/*/*/*"):
+def test_items_show_no_truth(made_board):
+    paths = list(made_board.glob("benchmarks/*/*/*"))
+    assert len(paths) == 2
+    for path in paths:
         fields = {field for line in path.read_text().splitlines() for field in json.loads(line)}
         assert fields <= {"id", "split", "scene", "images", "width", "height", "points", "options"}
 
@@ -72,9 +120,9 @@ def test_slices_are_the_releases_groupings(board, shared):
         assert levels == [grouping["labels"][level] for level in grouping["order"]]
 
 
-def test_a_broken_release_changes_nothing(tmp_path, shared):
+def test_a_broken_release_changes_nothing(tmp_path):
     root, release = new_board(tmp_path / "board", papers=True), tmp_path / "release"
-    shutil.copytree(shared / "data/uniqa3d", release, copy_function=shutil.copyfile)
+    write_uniqa3d(release)
     pair = release / "benchmark_data/relative_depth/kitti_1000_meta/000250_meta.json"
     pair.write_text(pair.read_text()[:100])
     before = snapshot(root)

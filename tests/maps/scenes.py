@@ -12,6 +12,7 @@ from safetensors.numpy import save_file
 
 from tests.boards import add_task, new_board, snapshot
 from tests.commands import cells, run
+from tests.real_frames import real_frame
 
 TASK = "room/pairs"
 
@@ -138,11 +139,11 @@ def small_scene(root, frames=1, size=(96, 64)):
     return Scene(root, plane(camera, *size), camera, [[22, 16], [70, 46]], frames)
 
 
-def real_scene(root, shared, frames=1, centred=False):
-    """A RealSense frame. `centred` moves its principal point, for models that assume it."""
-    folder = shared / "data/rgbd/0"
-    depth = np.asarray(Image.open(folder / "raw_depth.png")) / 1000
-    (fx, _, cx), (_, fy, cy), _ = np.loadtxt(folder / "intrinsics.txt").tolist()
+def real_scene(root, frames=1, centred=False):
+    """A measured frame. `centred` moves its principal point, for models that assume it."""
+    _, millimetres, (fx, _, cx, cy) = real_frame()
+    # The two focal lengths differ a little, so that a reader that swaps them is caught.
+    depth, fy = millimetres / 1000, fx * 1.001
     camera = (fx, fx, 319.5, 239.5) if centred else (fx, fy, cx, cy)
     # The first pixels from these on whose neighbourhoods are smooth, so that resizing is benign.
     points = [

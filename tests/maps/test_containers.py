@@ -13,11 +13,12 @@ from spatialboard.forms.containers.opening import find_map, open_container
 from spatialboard.forms.containers.stored_arrays import axes_of
 from spatialboard.forms.maps.measured_depth import read_depth
 from tests.maps.scenes import real_scene, small_scene, write
+from tests.real_frames import real_frame
 
 
 @pytest.fixture
-def real(tmp_path, shared):
-    return real_scene(tmp_path, shared)
+def real(tmp_path):
+    return real_scene(tmp_path)
 
 
 def millimetres(scene):
@@ -144,8 +145,8 @@ def test_any_window_of_any_frame_of_a_stack_in_any_order(tmp_path, suffix):
         np.testing.assert_array_equal(raster.whole()[..., 0], stack[frame])
 
 
-def test_any_window_of_a_png_is_what_pillow_decodes(shared):
-    path, draw = shared / "data/rgbd/2/raw_depth.png", np.random.default_rng(2)
+def test_any_window_of_a_png_is_what_pillow_decodes(tmp_path):
+    path, draw = write(tmp_path / "a.png", real_frame()[1]), np.random.default_rng(2)
     stored, expected = find_map(open_container(str(path)), []), np.asarray(Image.open(path))
     boxes = [(0, 0, 2, 2), *((*draw.integers(0, (477, 637)).tolist(), 3, 3) for _ in range(60))]
     boxes.append((478, 638, 2, 2))

@@ -28,8 +28,8 @@ def test_every_model_has_one():
 
 
 @pytest.mark.parametrize("extra", ["", "--quantity points"])
-def test_moge(tmp_path, shared, extra):
-    scene = real_scene(tmp_path, shared, centred=True)
+def test_moge(tmp_path, extra):
+    scene = real_scene(tmp_path, centred=True)
     fov = np.degrees(2 * np.arctan(np.array([320, 240]) / scene.camera[0])).round(2).tolist()
     cloud = np.where(scene.depth[..., None] > 0, scene.cloud, np.inf)
     scene.write(
@@ -47,8 +47,8 @@ def test_moge(tmp_path, shared, extra):
     assert scene.scores(f"--preset moge {extra}")["invalid"] == 100
 
 
-def test_depth_pro(tmp_path, shared):
-    scene = real_scene(tmp_path, shared, centred=True)
+def test_depth_pro(tmp_path):
+    scene = real_scene(tmp_path, centred=True)
     scene.write({"s/a_left.npz": {"depth": scene.depth}})
     assert scene.error("--preset depth-pro", "given") < 1e-6
     assert "focallength_px" in scene.refusal("--preset depth-pro")
@@ -56,15 +56,15 @@ def test_depth_pro(tmp_path, shared):
     assert scene.error("--preset depth-pro") < 1e-6
 
 
-def test_depth_anything_v2_metric(tmp_path, shared):
-    scene = real_scene(tmp_path, shared)
+def test_depth_anything_v2_metric(tmp_path):
+    scene = real_scene(tmp_path)
     preview = np.zeros((480, 640, 3), "u1")
     scene.write({"a_left_raw_depth_meter.npy": scene.depth, "a_left.png": preview})
     assert scene.error("--preset depth-anything-v2-metric", "given") < 1e-6
 
 
-def test_depth_anything_3(tmp_path, shared):
-    scene = real_scene(tmp_path, shared, frames=3)
+def test_depth_anything_3(tmp_path):
+    scene = real_scene(tmp_path, frames=3)
     depth, camera = on_grid(scene, (504, 364))
     file, stack = "s/exports/mini_npz/results.npz", np.stack([depth] * 3)
     scene.write({file: {"depth": stack, "intrinsics": np.stack([matrix(*camera)] * 3)}})
@@ -75,8 +75,8 @@ def test_depth_anything_3(tmp_path, shared):
 
 
 @pytest.mark.parametrize("extra", ["", "--quantity world-points"])
-def test_mapanything(tmp_path, shared, extra):
-    scene = real_scene(tmp_path, shared, frames=2)
+def test_mapanything(tmp_path, extra):
+    scene = real_scene(tmp_path, frames=2)
     depth, camera = on_grid(scene, (518, 392), span=(522, 392))
     pose = np.array([[0, 0, 1, 4], [0, 1, 0, 0], [-1, 0, 0, 2], [0, 0, 0, 1]])
     arrays = {
@@ -90,8 +90,8 @@ def test_mapanything(tmp_path, shared, extra):
     assert scene.error(f"--preset mapanything {extra}") < RESIZED
 
 
-def test_cut3r(tmp_path, shared):
-    scene = real_scene(tmp_path, shared, frames=2)
+def test_cut3r(tmp_path):
+    scene = real_scene(tmp_path, frames=2)
     depth, camera = on_grid(scene, (512, 384))
     for number in range(2):
         scene.write(
@@ -111,14 +111,14 @@ def test_cut3r(tmp_path, shared):
 @pytest.mark.parametrize(
     ("preset", "scale", "size"), [("promptda", 1000, (630, 462)), ("kitti", 256, (640, 480))]
 )
-def test_png_presets(tmp_path, shared, preset, scale, size):
-    scene = real_scene(tmp_path, shared)
+def test_png_presets(tmp_path, preset, scale, size):
+    scene = real_scene(tmp_path)
     scene.write({"s/a.png": np.round(on_grid(scene, size)[0] * scale).astype("u2")})
     assert scene.error(f"--preset {preset}", "given") < RESIZED
 
 
-def test_metric3d_by_its_recipe(tmp_path, shared):
-    scene = real_scene(tmp_path, shared)
+def test_metric3d_by_its_recipe(tmp_path):
+    scene = real_scene(tmp_path)
     depth, camera = on_grid(scene, (1064, 616), span=(821, 616))
     scene.write({"s/a_d.png": np.round(depth * 1000 / camera[0] * 200).astype("u2")})
     options = "--quantity depth --pattern {id}_d.png --scale 200 --canonical-focal 1000 --fit pad"

@@ -12,6 +12,7 @@ from spatialboard.board.folder import open_board
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import snapshot
 from tests.commands import run, table
+from tests.real_frames import write_real_captures
 
 pytestmark = pytest.mark.xdist_group("mint")
 
@@ -157,8 +158,8 @@ def test_a_table_of_every_frame_needs_no_poses_and_agrees_with_carrying(board, c
     assert not list(board.glob("benchmarks/listed/*/priors"))
 
 
-def test_real_frames_without_poses_score_end_to_end(board, shared, tmp_path):
-    frames = shared / "data" / "rgbd"
+def test_real_frames_without_poses_score_end_to_end(board, tmp_path):
+    frames = write_real_captures(tmp_path / "rgbd")
     report = run("mint", frames, "--open", "--scale", 1000, board=board).out
     for recipe, lack in (
         ("camera-pose", "poses"),
@@ -202,10 +203,10 @@ def test_real_frames_without_poses_score_end_to_end(board, shared, tmp_path):
     }
 
 
-def test_a_prior_drawn_from_the_truth_is_not_scored(board, shared):
+def test_a_prior_drawn_from_the_truth_is_not_scored(board, tmp_path):
     run(
         "mint",
-        shared / "data" / "rgbd",
+        write_real_captures(tmp_path / "rgbd"),
         "--scale",
         1000,
         "--tasks",

@@ -15,15 +15,26 @@ from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import read_submission
 from tests.boards import add_task, new_board, snapshot
 from tests.commands import cells, run, table
+from tests.made_releases import write_uniqa3d
 from tests.maps.scenes import TASK, small_scene, unproject, write
 
 ORDER = "uniqa3d/relative-depth"
+# For each split: its items, how many "higher is farther" gets right in words and as a map (where
+# markers on one row tie), and the words' kappa with the human answers.
+HIGHER_IS_FARTHER = {
+    "made": [("regular", 25, 15, 10, 0.615), ("flipped", 20, 10, 5, -0.5)],
+    "real": [("regular", 280, 176, 109, 0.240), ("flipped", 157, 58, 12, -0.284)],
+}
 
 
 @pytest.fixture
-def uniqa3d(tmp_path, shared):
+def uniqa3d(tmp_path, request):
+    if getattr(request, "param", "made") == "real":
+        release = request.getfixturevalue("shared") / "data/uniqa3d"
+    else:
+        release = write_uniqa3d(tmp_path / "release")
     board = new_board(tmp_path / "board", papers=True)
-    run("import", "uniqa3d", shared / "data/uniqa3d", board=board)
+    run("import", "uniqa3d", release, board=board)
     return board
 
 
@@ -34,7 +45,10 @@ def higher_is_farther(board, path):
     return path
 
 
-def test_higher_is_farther_as_answers_and_as_maps(uniqa3d, tmp_path):
+@pytest.mark.parametrize(
+    ("uniqa3d", "counts"), HIGHER_IS_FARTHER.items(), indirect=["uniqa3d"], ids=HIGHER_IS_FARTHER
+)
+def test_higher_is_farther_as_answers_and_as_maps(uniqa3d, counts, tmp_path):
     mine = ["--task", ORDER, "--owner", "ada", "--method"]
     run("pack", higher_is_farther(uniqa3d, tmp_path / "a.csv"), *mine, "words", board=uniqa3d)
     # One file for each size of image, under the release's own names: a folder a split.
@@ -47,10 +61,7 @@ def test_higher_is_farther_as_answers_and_as_maps(uniqa3d, tmp_path):
     run("pack", *paths, *mine, "maps", "--quantity", "depth", board=uniqa3d)
     run("score", board=uniqa3d)
     found = table(uniqa3d, ORDER)
-    for split, n, words, maps, kappa in (
-        ("regular", 280, 176, 109, 0.240),
-        ("flipped", 157, 58, 12, -0.284),
-    ):
+    for split, n, words, maps, kappa in counts:
         assert found[split, "", "words", "accuracy"]["value"] == round(100 * words / n, 2)
         assert found[split, "", "words", "kappa"]["value"] == kappa
         assert found[split, "", "maps", "accuracy"]["value"] == round(100 * maps / n, 2)
@@ -64,9 +75,9 @@ def test_evaluate_alone_and_among_the_board(uniqa3d, tmp_path):
     alone = cells(run(*words, board=uniqa3d).out)
     assert {key[2] for key in alone} == {"yours", "human", "chance"}
     assert "rank" not in {key[3] for key in alone}
-    assert alone["regular", "", "yours", "accuracy"]["value"] == pytest.approx(100 * 176 / 280)
+    assert alone["regular", "", "yours", "accuracy"]["value"] == pytest.approx(100 * 15 / 25)
     among = cells(run(*words, "--with-board", board=uniqa3d).out)
-    assert among["regular", "", "yours", "accuracy"]["value"] == 62.86
+    assert among["regular", "", "yours", "accuracy"]["value"] == 60
     assert among["regular", "", "yours (local)", "rank"] == among["regular", "", "yours", "rank"]
     assert any(key[2].startswith("reported:") for key in among)
     sliced = cells(run(*words, "--by", "sampling", board=uniqa3d).out)
