@@ -2,10 +2,19 @@
 
 import numpy as np
 
+from spatialboard.arrays import namespace
 from spatialboard.board.folder import open_board
 from spatialboard.predictions import Answers, Grid, Maps, Patches, WholeMap
 from spatialboard_evaluator.evaluate import evaluate
+from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.truth import read_truth
+
+
+def torch_device(name):
+    import torch
+
+    cuda = torch.cuda if name.startswith("cuda") else None
+    return Device(namespace(torch.ones(1)), torch.device(name), f"torch on {name}", cuda)
 
 
 def evaluated(root, task, predictions, track=None, device="cpu"):

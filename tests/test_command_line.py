@@ -1,5 +1,7 @@
 """What holds for every command, seen from a process of its own."""
 
+import os
+import shutil
 import subprocess
 import sys
 
@@ -32,7 +34,8 @@ def board(tmp_path_factory):
 def started(board, *words):
     """The command's output, and the top-level modules that it imported."""
     command = [sys.executable, "-X", "importtime", "-m", "spatialboard", *words]
-    done = subprocess.run(command, cwd=board, capture_output=True, text=True)
+    without_gpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, cwd=board, env=without_gpu, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
     return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
@@ -62,7 +65,26 @@ def test_commands_that_score_nothing_import_no_torch(board, words):
 
 def test_evaluate_works_beside_a_researchers_own_evaluator(board):
     printed, imported = started(board, "evaluate", *READING, "--format", "csv")
-    assert "yours,scored,re,0.25000000" in printed and "torch" in imported
+    assert "yours,scored,re,0.25000000" in printed and "torch" not in imported
+
+
+def test_scoring_on_the_cpu_imports_no_torch(board, tmp_path):
+    fresh = shutil.copytree(
+        board, tmp_path / "b", ignore=shutil.ignore_patterns("results", "cache")
+    )
+    printed, imported = started(fresh, "score")
+    assert "m: scored" in printed and "torch" not in imported
+
+
+def test_no_module_imports_torch_by_itself():
+    program = (
+        "import importlib, pkgutil, sys, spatialboard_evaluator as package\n"
+        "for module in pkgutil.walk_packages(package.__path__, 'spatialboard_evaluator.'):\n"
+        "    importlib.import_module(module.name)\n"
+        "print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "spatialboard_evaluator.authoring.mint.views" in imported and "torch" not in imported
 
 
 def test_mistakes_exit_1_and_wrong_usage_2(board, tmp_path):

@@ -19,7 +19,8 @@ FormatOption = Annotated[
     typer.Option("--format", help="How to print the table."),
 ]
 DeviceOption = Annotated[
-    Literal["auto", "cpu", "cuda"], typer.Option("--device", help="Where torch computes.")
+    Literal["auto", "cpu", "cuda"],
+    typer.Option("--device", help="Where to compute."),
 ]
 
 

@@ -185,7 +185,7 @@ def evaluate(
     request = Request(task, track, reading, _progress())
     understood = read_predictions(request, parse_sources(paths, task))
 
-    # Only now, so that a mistake in the files does not wait for torch to load.
+    # Only now, so that a mistake in the files does not wait for the scorers to load.
     from spatialboard_evaluator.evaluate import evaluate as score_locally
 
     methods = read_methods(opened) if with_board else {}

@@ -30,10 +30,12 @@ def score(
     from spatialboard_evaluator.run.workers import local_workers
 
     opened = open_board(board)
-    pool = local_workers() if scheduler is None else cluster_workers(scheduler)
+    pool = (
+        local_workers(device, say) if scheduler is None else cluster_workers(scheduler, device, say)
+    )
     with only_run(opened), pool as workers:
         lines = (score_and_push if push else score_board)(
-            opened, ScoreOptions(device, workers, dry_run, say)
+            opened, ScoreOptions(workers, dry_run, say)
         )
     show("".join(f"{printable(line)}\n" for line in lines))
     if not lines:

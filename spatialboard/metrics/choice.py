@@ -1,13 +1,10 @@
 """Metrics of `choice` and `depth-order` tasks."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from spatialboard.arrays import Array, Namespace
 from spatialboard.metrics.metric import Metric, invalid_share
 from spatialboard.metrics.pooling import KAPPA, SHARE_OF_ITEMS
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 # Labels are numbered from 1. No answer is a label of its own.
 NO_ANSWER = 0
@@ -16,30 +13,32 @@ NOT_ASKED = -1
 
 @dataclass(frozen=True)
 class Choices:
-    """Label numbers, one an item. `human` is NOT_ASKED where the humans gave none."""
+    """Label numbers, one per item. `human` is NOT_ASKED where the humans gave none."""
 
-    given: "Tensor"
-    true: "Tensor"
-    human: "Tensor | None"
+    xp: Namespace
+    given: Array
+    true: Array
+    human: Array | None
 
     @property
-    def right(self) -> "Tensor":
+    def right(self) -> Array:
         return self.given == self.true
 
     @property
-    def invalid(self) -> "Tensor":
+    def invalid(self) -> Array:
         return self.given == NO_ANSWER
 
 
-def _both_answers(items: Choices) -> "tuple[Tensor, Tensor] | None":
+def _both_answers(items: Choices) -> tuple[Array, Array] | None:
     return None if items.human is None else (items.given, items.human)
 
 
-def _both_verdicts(items: Choices) -> "tuple[Tensor, Tensor] | None":
+def _both_verdicts(items: Choices) -> tuple[Array, Array] | None:
     if items.human is None:
         return None
-    human_right = (items.human == items.true).to(items.human.dtype)
-    return items.right, human_right.masked_fill(items.human == NOT_ASKED, NOT_ASKED)
+    xp = items.xp
+    human_right = xp.astype(items.human == items.true, items.human.dtype)
+    return items.right, xp.where(items.human == NOT_ASKED, NOT_ASKED, human_right)
 
 
 METRICS = (

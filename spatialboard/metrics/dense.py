@@ -1,81 +1,67 @@
-"""Metrics of `dense` tasks. Each is a finish on means over a frame's measured pixels."""
+"""Metrics of `dense` tasks. Most are formulas per pixel, averaged over each frame."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
 
+from spatialboard.arrays import Array, Namespace
+from spatialboard.errors import suggestion
 from spatialboard.metrics.metric import Metric, invalid_share
 from spatialboard.metrics.pooling import SHARE
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 @dataclass(frozen=True)
 class Frames:
-    """One value a frame, for the metrics that are not sums over pixels."""
+    """One value per frame, for the metrics that have no formula per pixel."""
 
-    invalid: "Tensor"
+    xp: Namespace
+    invalid: Array
     # In degrees; None unless the method's own intrinsics are scored.
-    fov_error: "Tensor | None"
+    fov_error: Array | None
 
 
-class Pixels(Protocol):
-    """A block of pixels, along each tensor's last axis. Each term is computed once, when asked."""
+# Terms that several formulas use. Each is an attribute of `Pixels`, computed once when first read.
+SHARED_TERMS: dict[str, Callable[["Pixels"], Array]] = {
+    "error": lambda px: px.predicted - px.true,
+    "relative": lambda px: px.error / px.true,
+    "log_ratio": lambda px: px.xp.log(px.predicted / px.true),
+    "log_distance": lambda px: abs(px.log_ratio),
+    # A variance is the difference of two close means, which float32 would lose.
+    "precise_log_ratio": lambda px: px.xp.astype(px.log_ratio, px.xp.float64),
+    # ‖P − G‖ ÷ ‖G‖, or None if the method gives neither intrinsics nor points.
+    "point_error": lambda px: px.compare_points(),
+}
 
-    @property
-    def predicted(self) -> "Tensor":
-        """p: aligned, then clamped to the task's range."""
 
-    @property
-    def true(self) -> "Tensor":
-        """g."""
+@dataclass(frozen=True)
+class Pixels:
+    """Float32 values of some pixels, in any shape."""
 
-    @property
-    def error(self) -> "Tensor":
-        """p − g."""
+    xp: Namespace
+    # In metres. The prediction is aligned, and then clamped to the task's range.
+    predicted: Array
+    true: Array
+    compare_points: Callable[[], Array | None]
 
-    @property
-    def relative(self) -> "Tensor":
-        """(p − g) ÷ g."""
+    def __getattr__(self, name: str) -> Array:
+        if name not in SHARED_TERMS:
+            raise AttributeError(f"Pixels has no {name!r}. {suggestion(name, SHARED_TERMS)}")
+        return vars(self).setdefault(name, SHARED_TERMS[name](self))
 
-    @property
-    def log_ratio(self) -> "Tensor":
-        """ln(p ÷ g)."""
-
-    @property
-    def log_distance(self) -> "Tensor":
-        """|ln(p ÷ g)|."""
-
-    @property
-    def log_moments(self) -> "tuple[Tensor, Tensor]":
-        """The sums of ln(p ÷ g) and of its square, exact enough to give a variance."""
-
-    @property
-    def point_error(self) -> "Tensor | None":
-        """‖P − G‖ ÷ ‖G‖, or None if the method gives neither intrinsics nor points."""
-
-    def count_below(self, term: "Tensor", threshold: float) -> "Tensor":
-        """How many pixels have the term under the threshold."""
-
-    def sum_of_sizes(self, term: "Tensor") -> "Tensor":
-        """The sum of the term's absolute value."""
-
-    def sum(self, term: "Tensor", times: "Tensor | None" = None) -> "Tensor":
-        """The sum of a term, or of a product of two. Only measured pixels end up counting."""
+    def terms(self, metric: Metric) -> tuple[Array, ...]:
+        return metric.checked(metric.per_pixel and metric.per_pixel(self), self.true.shape, "pixel")
 
 
 def _error(
     name: str,
     label: str,
     summary: str,
-    sums: "Callable[[Pixels], Tensor | tuple[Tensor, ...] | None]",
-    finish: "Callable[..., Tensor]" = lambda mean: mean,
+    per_pixel: Callable[[Pixels], Array],
+    finish: Callable[..., Array] | None = None,
     unit: str = "",
     decimals: int = 4,
 ) -> Metric:
-    return Metric(name, label, summary, "lower", decimals, unit, finish, pixel_sums=sums)
+    return Metric(name, label, summary, "lower", decimals, unit, finish, per_pixel=per_pixel)
 
 
 def _within(power: int) -> Metric:
@@ -86,8 +72,7 @@ def _within(power: int) -> Metric:
         better="higher",
         decimals=2,
         unit="%",
-        pixel_sums=lambda px: px.count_below(px.log_distance, power * math.log(1.25)),
-        per_item=lambda mean: mean,
+        per_pixel=lambda px: px.log_distance < power * math.log(1.25),
         pooling=SHARE,
     )
 
@@ -97,43 +82,43 @@ METRICS = (
         "abs_rel",
         "AbsRel",
         "Depth error as a share of the true depth.",
-        lambda px: px.sum_of_sizes(px.relative),
+        lambda px: abs(px.relative),
     ),
     _error(
         "sq_rel",
         "SqRel",
         "Squared depth error over the true depth.",
-        lambda px: px.sum(px.error, times=px.relative),
+        lambda px: px.error * px.relative,
         unit="m",
     ),
     _error(
         "rmse",
         "RMSE",
         "Root of the mean squared depth error.",
-        lambda px: px.sum(px.error, times=px.error),
-        lambda mean: mean.sqrt(),
+        lambda px: px.error**2,
+        lambda mean: mean**0.5,
         unit="m",
     ),
     _error(
         "rmse_log",
         "RMSE log",
         "Root of the mean squared natural logarithm of predicted over true depth.",
-        lambda px: px.log_moments[1],
-        lambda mean: mean.sqrt(),
+        lambda px: px.log_ratio**2,
+        lambda mean: mean**0.5,
     ),
     _error(
         "log10",
         "log10",
         "Size of the base-10 logarithm of predicted over true depth.",
-        lambda px: px.sum(px.log_distance),
+        lambda px: px.log_distance,
         lambda mean: mean / math.log(10),
     ),
     _error(
         "silog",
         "SILog",
         "100 times the standard deviation of the log ratio, as on KITTI. Blind to a wrong scale.",
-        lambda px: px.log_moments,
-        lambda mean, mean_square: 100 * (mean_square - mean * mean).clamp(min=0).sqrt(),
+        lambda px: (px.precise_log_ratio, px.precise_log_ratio**2),
+        lambda mean, mean_square: 100 * (mean_square - mean * mean).clip(0, None) ** 0.5,
         decimals=3,
     ),
     _within(1),
@@ -143,7 +128,7 @@ METRICS = (
         "point_rel",
         "Point rel",
         "Distance from the predicted to the true 3D point, as a share of the true point's range.",
-        lambda px: None if px.point_error is None else px.sum(px.point_error),
+        lambda px: px.point_error,
     ),
     Metric(
         name="fov_error",

@@ -1,28 +1,26 @@
 """Metrics of `distance` tasks, after Pumpire."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from spatialboard.arrays import Array, Namespace
 from spatialboard.metrics.metric import Metric, invalid_share
 from spatialboard.metrics.pooling import SHARE, SPREAD
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 @dataclass(frozen=True)
 class Distances:
-    """One value a frame. Distances are in metres, and `predicted` is clamped."""
+    """One value per frame. Distances are in metres, and `predicted` is clamped."""
 
-    predicted: "Tensor"
-    measured: "Tensor"
-    invalid: "Tensor"
+    xp: Namespace
+    predicted: Array
+    measured: Array
+    invalid: Array
     # In degrees; None unless the method's own intrinsics are scored.
-    fov_error: "Tensor | None" = None
+    fov_error: Array | None = None
 
     @property
-    def worst_ratio(self) -> "Tensor":
-        return (self.predicted / self.measured).maximum(self.measured / self.predicted)
+    def worst_ratio(self) -> Array:
+        return self.xp.maximum(self.predicted / self.measured, self.measured / self.predicted)
 
 
 def _within(threshold: float) -> Metric:
@@ -55,7 +53,7 @@ METRICS = (
         better="lower",
         decimals=3,
         unit="m",
-        per_item=lambda frames: (frames.predicted - frames.measured).abs(),
+        per_item=lambda frames: abs(frames.predicted - frames.measured),
         in_mean_rank=True,
     ),
     Metric(
@@ -64,7 +62,7 @@ METRICS = (
         summary="Distance error as a share of the measured distance.",
         better="lower",
         decimals=3,
-        per_item=lambda frames: (frames.predicted - frames.measured).abs() / frames.measured,
+        per_item=lambda frames: abs(frames.predicted - frames.measured) / frames.measured,
         in_mean_rank=True,
     ),
     Metric(
@@ -73,7 +71,7 @@ METRICS = (
         summary="Size of the natural logarithm of predicted over measured distance.",
         better="lower",
         decimals=3,
-        per_item=lambda frames: (frames.predicted / frames.measured).log().abs(),
+        per_item=lambda frames: abs(frames.xp.log(frames.predicted / frames.measured)),
         in_mean_rank=True,
     ),
     _within(1.05),

@@ -1,36 +1,36 @@
 """Metrics of `matching` tasks."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from spatialboard.arrays import Array, Namespace, namespace
 from spatialboard.metrics.metric import Metric, invalid_share
 from spatialboard.metrics.pooling import MEAN_WHERE_COUNTED, SHARE
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 @dataclass(frozen=True)
 class Endpoints:
     """End-point errors in pixels, as (pairs, 5). NaN marks a point that cannot be checked."""
 
-    error: "Tensor"
+    xp: Namespace
+    error: Array
     # (pairs,): how many matches are asked for. Five, or as many as the item has query points.
-    asked: "Tensor"
+    # It is float64, because torch divides two integers in float32.
+    asked: Array
     # (pairs,): whether the method gave no finite match at all.
-    invalid: "Tensor"
+    invalid: Array
     # The humans' errors at the same query points, where there are any.
-    human_error: "Tensor | None" = None
+    human_error: Array | None = None
 
 
-def _total_and_count(errors: "Tensor") -> "tuple[Tensor, Tensor]":
-    return errors.nansum(-1), errors.isfinite().sum(-1)
+def _total_and_count(errors: Array) -> tuple[Array, Array]:
+    xp = namespace(errors)
+    return xp.where(xp.isnan(errors), 0, errors).sum(-1), xp.isfinite(errors).sum(-1)
 
 
-def _gap_to_humans(pairs: Endpoints) -> "tuple[Tensor, Tensor] | None":
+def _gap_to_humans(pairs: Endpoints) -> tuple[Array, Array] | None:
     if pairs.human_error is None:
         return None
-    return _total_and_count((pairs.error - pairs.human_error).abs())
+    return _total_and_count(abs(pairs.error - pairs.human_error))
 
 
 def _within(pixels: int) -> Metric:
@@ -72,7 +72,7 @@ METRICS = (
         better="higher",
         decimals=2,
         unit="%",
-        per_item=lambda pairs: pairs.error.isfinite().sum(-1) / pairs.asked,
+        per_item=lambda pairs: pairs.xp.isfinite(pairs.error).sum(-1) / pairs.asked,
         pooling=SHARE,
     ),
     Metric(

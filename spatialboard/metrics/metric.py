@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from spatialboard.arrays import Array
+from spatialboard.errors import UserError
 from spatialboard.metrics.pooling import MEAN, SHARE, Pooling
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 V = TypeVar("V")
 
@@ -22,18 +21,34 @@ class Metric:
     better: Literal["higher", "lower"] | None
     decimals: int
     unit: str = ""
-    # From the kind's record of tensors to a term an item, or to several if the pooling takes
-    # them, or to None where the metric does not apply. Without it, the metric is derived.
-    per_item: "Callable[..., Tensor | tuple[Tensor, ...] | None] | None" = None
+    # From the kind's record of arrays to one term per item, or to a tuple of terms if the pooling
+    # takes several, or to None where the metric does not apply.
+    per_item: Callable[..., Array | tuple[Array, ...] | None] | None = None
     pooling: Pooling = MEAN
-    # Dense metrics only: from a block of pixels to sums, whose means `per_item` then receives.
-    pixel_sums: "Callable[[Any], Tensor | tuple[Tensor, ...] | None] | None" = None
+    # Dense metrics only: the same from `Pixels`, elementwise. Each term is averaged over a frame's
+    # measured pixels. `per_item` is then optional, and receives those means as its arguments.
+    per_pixel: Callable[[Any], Array | tuple[Array, ...] | None] | None = None
     # Whether it is also given for each slice.
     sliced: bool = True
     # Whether its places are among those that `mean_rank` averages.
     in_mean_rank: bool = False
     # Whether the definition is this project's and not a paper's.
     ours: bool = False
+
+    @property
+    def derived(self) -> bool:
+        """Whether it has no formula, and is worked out from other metrics."""
+        return not (self.per_item or self.per_pixel)
+
+    def checked(self, found: Any, shape: tuple[int, ...], unit: str) -> tuple[Array, ...]:
+        """A formula's result as a tuple of terms, each of which must have the shape."""
+        terms = () if found is None else found if isinstance(found, tuple) else (found,)
+        if any(getattr(term, "shape", None) != shape for term in terms):
+            raise UserError(
+                f"Metric {self.name!r}: per_{unit} must give an array with one value per {unit}. "
+                f"Do not sum or average over {unit}s in it, because that is done afterwards."
+            )
+        return terms
 
     def rounded(self, value: V) -> V:
         """A number or an array, to the printed decimals. Adding zero turns −0 into 0."""

@@ -113,7 +113,7 @@ def _figures(benchmark: Benchmark, sheet: Sheet, row: SheetRow) -> list[CitedSco
     track = _one_of(sheet, row, "track", ["", *task.spec.tracks])
     analysis = _one_of(sheet, row, "analysis", ["", *ANALYSES])
     split = _one_of(sheet, row, "split", [""] if analysis == "all_splits" else task.spec.splits)
-    measured = [metric.name for metric in KINDS[task.spec.kind].metrics if metric.per_item]
+    measured = [metric.name for metric in KINDS[task.spec.kind].metrics if not metric.derived]
     metric = _one_of(sheet, row, "metric", measured)
     same_items = _one_of(sheet, row, "same_items", _YES + _NO) in _YES
     value = sheet.number(row, "value")

@@ -1,6 +1,6 @@
 """Disturbs `score` on copies of a board, and prints what became of each run.
 
-It is a program of its own, so that it can load torch once and then fork for every run.
+It is a program of its own, so that it can load its modules once and then fork for every run.
 """
 
 import errno
@@ -16,8 +16,6 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
-import torch
-
 from spatialboard.results.ledger import Ledger
 from spatialboard.results.schema import Results, read_stored
 from spatialboard_evaluator.run import score
@@ -26,7 +24,6 @@ from tests.commands import run
 
 KILLS = 50
 start, board = Path(sys.argv[1]), Path(sys.argv[1]).with_name("disturbed")
-torch.set_num_threads(1)
 score.today = lambda: date(2030, 1, 1)
 
 

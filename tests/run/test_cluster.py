@@ -53,7 +53,7 @@ def on_cluster(board, client, **options):
 
 def test_two_workers_give_the_bytes_of_a_local_run(crowded, client):
     expected = locally(crowded)
-    on_cluster(crowded, client)
+    assert on_cluster(crowded, client).err.count("2 of the workers: scoring with ") == 1
     assert snapshot(crowded / "results") == expected
     assert states(crowded)["spoiled"] == "does-not-open"
     done = client.run(lambda dask_worker: dask_worker.state.executed_count)

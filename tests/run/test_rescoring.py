@@ -42,7 +42,7 @@ def test_one_label_rescores_its_task_and_a_dry_run_shows_each_move_first(board):
     edit(truth_file(board), '"A"', '"B"')
     dry = run("score", "--dry-run", board=board)
     assert snapshot(board / "results") == before
-    assert dry.err.startswith("quiz/which (default): bundles to score: 2\nThis was a dry run")
+    assert dry.err.startswith("quiz/which (default): bundles to score: 2\nScoring with ")
     assert dry.out.splitlines() == [
         "quiz/which (default): the truth changed",
         "  test, none: accuracy 0.00 → 5.00, rank 2 → 1",
@@ -71,8 +71,8 @@ def test_a_formula_rescores_just_its_kind_from_the_stored_bundles(board, tmp_pat
         shutil.copytree(package, copy / package.name)
     edit(
         copy / "spatialboard" / "metrics" / "distance.py",
-        "(frames.predicted - frames.measured).abs() / frames.measured",
-        "(frames.predicted - frames.measured).abs() / frames.predicted",
+        "abs(frames.predicted - frames.measured) / frames.measured",
+        "abs(frames.predicted - frames.measured) / frames.predicted",
     )
     before, bundles = snapshot(board / "results" / QUIZ), snapshot(board / "submissions")
     done = python(
@@ -80,7 +80,7 @@ def test_a_formula_rescores_just_its_kind_from_the_stored_bundles(board, tmp_pat
         *("score", "--board", board),
         cwd=copy,
     )
-    assert done.stderr == "tape/image (default): bundles to score: 1\n"
+    assert done.stderr.splitlines()[:-1] == ["tape/image (default): bundles to score: 1"]
     assert "a metric or the code behind it changed" in done.stdout
     assert "far: re 0.250 → 0.200" in done.stdout
     assert scores(board, TAPE, "re") == {"far": 0.2}
@@ -103,7 +103,7 @@ def test_one_pixel_of_a_true_map_rescores_its_task(board):
     depth[0, 0] = 1
     np.save(wall, depth)
     done = run("score", board=board)
-    assert done.err == "room/depth (default): bundles to score: 1\n"
+    assert done.err.splitlines()[:-1] == ["room/depth (default): bundles to score: 1"]
     assert done.out.startswith("room/depth (default): the truth changed")
 
 

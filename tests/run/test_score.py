@@ -54,7 +54,7 @@ def test_with_nothing_changed_no_file_is_touched_and_torch_is_not_loaded(board):
         board,
     )
     assert done.stdout == "0 False\n0 False\n"
-    assert "Nothing to do" in done.stderr
+    assert "Nothing to do" in done.stderr and "Scoring with" not in done.stderr
     assert [(path.read_bytes(), path.stat().st_mtime_ns) for path in files] == before
 
 
@@ -62,7 +62,9 @@ def test_only_a_new_bundle_is_opened(board):
     answer(board, "first", 15)
     run("score", board=board)
     answer(board, "second", 18)
-    assert run("score", board=board).err == "quiz/which (default): bundles to score: 1\n"
+    assert run("score", "--device", "cpu", board=board).err == (
+        "quiz/which (default): bundles to score: 1\nScoring with NumPy on the CPU.\n"
+    )
     assert scores(board, metric="rank") == {"first": 2, "second": 1}
 
 

@@ -4,11 +4,11 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 from tests.boards import add_task, new_board
-from tests.scoring import answers, evaluated, patches, values
+from tests.scoring import answers, patches
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_kappa_matches_scikit_learn(tmp_path, seed):
+def test_kappa_matches_scikit_learn(tmp_path, evaluated, seed):
     rng = np.random.default_rng(seed)
     labels = list("ABCDE")
     true = rng.choice(labels, 120)
@@ -36,7 +36,7 @@ def test_kappa_matches_scikit_learn(tmp_path, seed):
     assert gap.value == approx(100 * np.mean((given == true)[asked] - 1.0 * (human == true)[asked]))
 
 
-def test_chance_is_the_mean_over_items(tmp_path):
+def test_chance_is_the_mean_over_items(tmp_path, values):
     options = [list("AB"), list("ABCD"), list("ABCD")]
     scenes = ["one", "two", "two"]
     items = [
@@ -62,7 +62,7 @@ def test_chance_is_the_mean_over_items(tmp_path):
 )
 @pytest.mark.parametrize("sampling", ["nearest", "bilinear", "median"])
 def test_the_farther_point_of_a_map_wins(
-    tmp_path, sampling, quantity, left, right, accuracy, invalid
+    tmp_path, values, sampling, quantity, left, right, accuracy, invalid
 ):
     items = [{"id": "a", "split": "s", "width": 60, "height": 20, "points": [[4.3, 7], [50, 11.1]]}]
     truth = [{"id": "a", "answer": "1"}]

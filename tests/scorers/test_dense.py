@@ -7,7 +7,7 @@ from scipy.ndimage import map_coordinates
 from spatialboard.errors import UserError
 from spatialboard.predictions import Grid, Maps, WholeMap
 from tests.boards import add_task, new_board
-from tests.scoring import maps, values
+from tests.scoring import maps
 
 ALIGNMENTS = ["none", "scale", "affine", "inverse-affine"]
 CAMERA = (70.0, 72.0, 35.0, 20.0)
@@ -74,7 +74,7 @@ def noisy(rng, depth, blank=0.01):
 
 @pytest.mark.parametrize("blank", [0, 0.01])
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
-def test_real_frames_match_plain_numpy(tmp_path, shared, alignment, blank):
+def test_real_frames_match_plain_numpy(tmp_path, values, shared, alignment, blank):
     files = sorted(shared.glob("data/rgbd/*/raw_depth.png"))
     depths = [np.asarray(Image.open(file)) / np.float32(1000) for file in files]
     assert len(depths) == 5 and any((depth == 0).any() for depth in depths)
@@ -87,7 +87,7 @@ def test_real_frames_match_plain_numpy(tmp_path, shared, alignment, blank):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
-def test_batches_of_mixed_sizes_match_plain_numpy(tmp_path, alignment, seed):
+def test_batches_of_mixed_sizes_match_plain_numpy(tmp_path, values, alignment, seed):
     rng = np.random.default_rng(seed)
     depths = [random_depth(rng, s) for s in [(48, 80), (31, 17), (48, 80), (701, 400), (31, 17)]]
     inverse = alignment != "none" and seed == 1
@@ -100,7 +100,7 @@ def test_batches_of_mixed_sizes_match_plain_numpy(tmp_path, alignment, seed):
     assert values(tmp_path, task, bundle) == approx(expected, rel=1e-4)
 
 
-def test_a_wrong_scale_has_no_silog_and_loses_no_digits(tmp_path):
+def test_a_wrong_scale_has_no_silog_and_loses_no_digits(tmp_path, values):
     depth = random_depth(np.random.default_rng(0), (720, 1280))
     found = values(tmp_path, dense_task(tmp_path, [depth]), maps([depth * np.float32(3.3)]))
     assert found["silog"] == approx(0, abs=1e-4)
@@ -108,7 +108,7 @@ def test_a_wrong_scale_has_no_silog_and_loses_no_digits(tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(24, 40), (30, 50), (96, 160)])
-def test_another_size_is_resampled_as_scipy_does(tmp_path, shape):
+def test_another_size_is_resampled_as_scipy_does(tmp_path, values, shape):
     rng = np.random.default_rng(1)
     depth, small = random_depth(rng), rng.uniform(1, 5, shape).astype(np.float32)
     where = [(np.arange(n) + 0.5) * m / n - 0.5 for n, m in zip(depth.shape, shape, strict=True)]
@@ -117,7 +117,7 @@ def test_another_size_is_resampled_as_scipy_does(tmp_path, shape):
     assert found == approx(plainly(resized, depth), rel=1e-5)
 
 
-def test_padding_is_ignored_and_a_crop_is_a_failure(tmp_path):
+def test_padding_is_ignored_and_a_crop_is_a_failure(tmp_path, values):
     depth = np.random.default_rng(2).uniform(1, 5, (48, 80)).astype(np.float32)
     task = dense_task(tmp_path, [depth])
     padded = WholeMap(
@@ -135,7 +135,7 @@ def points_of(depth, camera):
 
 
 @pytest.mark.parametrize("as_points", [False, True])
-def test_point_error_and_field_of_view(tmp_path, as_points):
+def test_point_error_and_field_of_view(tmp_path, values, as_points):
     rng, own = np.random.default_rng(3), (40.0, 45.0, 39.5, 23.5)
     depths = [np.nan_to_num(random_depth(rng), posinf=0) for _ in range(2)]
     predicted = [noisy(rng, depth, blank=0) for depth in depths]
@@ -155,7 +155,7 @@ def test_point_error_and_field_of_view(tmp_path, as_points):
     ("alignment", "fill"),
     [("none", None), ("none", np.nan), ("none", np.inf), ("scale", 0), ("affine", 2.1)],
 )
-def test_a_failed_frame_is_scored_and_counted(tmp_path, alignment, fill):
+def test_a_failed_frame_is_scored_and_counted(tmp_path, values, alignment, fill):
     depth = np.random.default_rng(4).uniform(1, 5, (48, 80)).astype(np.float32)
     failed = None if fill is None else np.full_like(depth, fill)
     found = values(tmp_path, dense_task(tmp_path, [depth] * 2, alignment), maps([depth, failed]))
@@ -163,13 +163,13 @@ def test_a_failed_frame_is_scored_and_counted(tmp_path, alignment, fill):
     assert found["abs_rel"] > 0.49
 
 
-def test_truth_with_no_measured_pixel_is_the_maintainers_error(tmp_path):
+def test_truth_with_no_measured_pixel_is_the_maintainers_error(tmp_path, values):
     depths = [np.ones((4, 6), np.float32), np.zeros((4, 6), np.float32)]
     with pytest.raises(UserError, match="item '1' has no finite, positive pixel"):
         values(tmp_path, dense_task(tmp_path, depths), maps(depths))
 
 
-def test_integer_truth_needs_a_scale(tmp_path):
+def test_integer_truth_needs_a_scale(tmp_path, values):
     task = dense_task(tmp_path, [np.full((4, 6), 2000, np.uint16)])
     with pytest.raises(UserError, match='"scale": 1000 for millimetres'):
         values(tmp_path, task, maps([np.full((4, 6), 2, np.float32)]))

@@ -6,7 +6,7 @@ from pytest import approx
 
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
-from tests.scoring import evaluated, patches, unit_items, unit_patches, unit_truth, values
+from tests.scoring import patches, unit_items, unit_patches, unit_truth
 
 # A 200×100 image with an off-centre camera, looking at the plane z = 2 + x ÷ 2 (in metres).
 CAMERA = (100.0, 125.0, 80.5, 60.5)
@@ -32,7 +32,7 @@ def plane_task(root, scenes, marks=MARKS, **spec):
     return add_task(new_board(root), "b/t", items, truth, kind="distance", **spec)
 
 
-def test_slanted_plane_by_hand(tmp_path):
+def test_slanted_plane_by_hand(tmp_path, values):
     task = plane_task(tmp_path, ["long", "short", "long", "long", "short"])
     scales = [1.0, 2.0, 1.08, 1.2, 0.5]
     found = values(tmp_path, task, patches(task, [plane()[..., 2] * s for s in scales], CAMERA))
@@ -56,7 +56,7 @@ def test_slanted_plane_by_hand(tmp_path):
     )
 
 
-def test_points_without_intrinsics_are_used_as_they_are(tmp_path):
+def test_points_without_intrinsics_are_used_as_they_are(tmp_path, values):
     task = plane_task(tmp_path, ["a", "a"])
     stretched = plane() * np.float32([2, 1, 1])
     found = values(tmp_path, task, patches(task, [stretched] * 2))
@@ -64,7 +64,7 @@ def test_points_without_intrinsics_are_used_as_they_are(tmp_path):
     assert "fov_error" not in found
 
 
-def test_a_given_track_ignores_the_methods_intrinsics(tmp_path):
+def test_a_given_track_ignores_the_methods_intrinsics(tmp_path, evaluated, values):
     tracks = {"own": {"intrinsics": "predicted"}, "given": {"intrinsics": "given"}}
     task = plane_task(tmp_path, ["a", "a"], tracks=tracks)
     wide = patches(task, [plane()[..., 2]] * 2, (50.0, 62.5, 80.5, 60.5))
@@ -81,7 +81,7 @@ def test_a_given_track_ignores_the_methods_intrinsics(tmp_path):
     assert (swapped, change) == approx((0, -error), abs=1e-5)
 
 
-def test_three_sampling_modes_from_one_bundle(tmp_path):
+def test_three_sampling_modes_from_one_bundle(tmp_path, evaluated):
     items = [
         item | {"points": [[30.25, 60], [130.25, 60]]} for item in unit_items(scenes=1, frames=2)
     ]
@@ -94,7 +94,7 @@ def test_three_sampling_modes_from_one_bundle(tmp_path):
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 0, -1, 1e9, 1e-9])
-def test_a_failed_frame_is_scored_and_counted(tmp_path, bad):
+def test_a_failed_frame_is_scored_and_counted(tmp_path, values, bad):
     items = unit_items(scenes=2, frames=4)
     task = add_task(new_board(tmp_path), "b/t", items, unit_truth(items, [1] * 8), kind="distance")
     found = values(tmp_path, task, unit_patches([1] * 4 + [bad] * 4))
@@ -103,13 +103,13 @@ def test_a_failed_frame_is_scored_and_counted(tmp_path, bad):
     assert found["rsd"] == approx(math.sqrt(4) / 2)
 
 
-def test_thresholds_are_strict(tmp_path):
+def test_thresholds_are_strict(tmp_path, values):
     items = unit_items(scenes=1, frames=2)
     task = add_task(new_board(tmp_path), "b/t", items, unit_truth(items, [1, 1]), kind="distance")
     assert values(tmp_path, task, unit_patches([1.25, 1.2499]))["delta_1_25"] == 50
 
 
-def test_sensor_and_constant_references(tmp_path):
+def test_sensor_and_constant_references(tmp_path, evaluated, values):
     items = unit_items(scenes=1, frames=2)
     truth = unit_truth(items, [1, 1], sensor=[(1.5, 1.5), (0, 1)])
     task = add_task(new_board(tmp_path), "b/t", items, truth, kind="distance", constant_guess=0.25)

@@ -6,7 +6,6 @@ from skimage.data import stereo_motorcycle
 from spatialboard.predictions import Matches
 from tests.boards import add_task, new_board, submit
 from tests.commands import run, table
-from tests.scoring import values
 
 FOCAL, BASELINE, SHIFT = 994.978, 0.193001, 31.086
 CAMERAS = [[FOCAL, FOCAL, 311.193, 254.877], [FOCAL, FOCAL, 311.193 + SHIFT, 254.877]]
@@ -52,7 +51,7 @@ def matching_task(root, stereo, item_fields=None, truth_fields=None):
     return task
 
 
-def test_true_shifted_and_occluded_matches(tmp_path, stereo):
+def test_true_shifted_and_occluded_matches(tmp_path, values, stereo):
     task, true = matching_task(tmp_path, stereo), pick(stereo[2])
     exact = values(tmp_path, task, Matches(true))
     assert exact["epe"] < 0.01 and exact["checkable"] == exact["within_1px"] == 100
@@ -65,7 +64,7 @@ def test_true_shifted_and_occluded_matches(tmp_path, stereo):
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -50, 1e30])
-def test_points_that_cannot_be_checked_are_misses(tmp_path, stereo, bad):
+def test_points_that_cannot_be_checked_are_misses(tmp_path, values, stereo, bad):
     matches = pick(stereo[2])
     matches[:, :2, 0] = bad
     found = values(tmp_path, matching_task(tmp_path, stereo), Matches(matches))
@@ -87,7 +86,7 @@ def test_repeating_one_match_gains_no_place(tmp_path, stereo):
     assert cells["s", "", "blank", "invalid"]["value"] == 100
 
 
-def test_gap_to_humans_at_the_query_points(tmp_path, stereo):
+def test_gap_to_humans_at_the_query_points(tmp_path, values, stereo):
     true = pick(stereo[2])
     humans = true + np.float32([0, 0, 0, 1]) * np.arange(5)[:, None]
     task = matching_task(tmp_path, stereo, {"queries": true[..., :2]}, {"human_matches": humans})

@@ -3,17 +3,20 @@
 import pickle
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from spatialboard.errors import UserError
 from spatialboard_evaluator.run.failures import NotScored
+from spatialboard_evaluator.run.plan import Say
 from spatialboard_evaluator.run.workers import Verdict, Workers
+from spatialboard_evaluator.scorers.devices import choose_device
 
 # How long a scheduler may take to answer, and how long it may be without a worker.
 PATIENCE_SECONDS = 30.0
@@ -39,7 +42,7 @@ class _Remote(Executor):
 
 
 @contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
+def cluster_workers(address: str, device: str, say: Say) -> Iterator[Workers]:
     """Asks for no resource, since a task that names one that no worker has waits forever."""
     _require_private_channel(address)
     try:
@@ -61,6 +64,13 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         if alone_since and time.monotonic() - alone_since > PATIENCE_SECONDS:
             raise UserError(f"--scheduler {address}: has no worker. Start one for each GPU.")
 
+    @cache
+    def announce() -> None:
+        # A worker that cannot answer is left out here. Its first bundle will report the reason.
+        found = client.run(lambda: choose_device(device).description, on_error="ignore")
+        for description, count in sorted(Counter(found.values()).items()):
+            say(f"{count} of the workers: scoring with {description}.")
+
     def result(future: "Future[Verdict]") -> Verdict:
         try:
             return future.result()
@@ -73,7 +83,9 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 
     try:
         width = max(8, 2 * len(client.nthreads()))
-        yield Workers(_Remote(client.get_executor(pure=False)), width, check, result)
+        yield Workers(
+            _Remote(client.get_executor(pure=False)), device, announce, width, check, result
+        )
     finally:
         client.close()
 

@@ -31,10 +31,10 @@ class Outcome:
 
 
 class Reconciler:
-    def __init__(self, plan: TrackPlan, device: str, workers: Workers, day: date, say: Say) -> None:
+    def __init__(self, plan: TrackPlan, workers: Workers, day: date, say: Say) -> None:
         self.plan, self.workers, self.day, self.say = plan, workers, day, say
         self.examiner = BundleScorer(
-            plan.board, plan.key_ids, plan.truth, plan.track, device, plan.fingerprints
+            plan.board, plan.key_ids, plan.truth, plan.track, workers.device, plan.fingerprints
         )
         self.cache = Cache(plan.board.cache / plan.task.id / plan.track)
         self.candidates = {candidate.entry.method: candidate for candidate in plan.candidates}
@@ -163,7 +163,7 @@ class Reconciler:
         from spatialboard_evaluator.disclosure import publish
         from spatialboard_evaluator.statistics.track import assess
 
-        plan, references = self.plan, self.examiner.scorer.references()
+        plan, references = self.plan, self.examiner.references()
 
         def attempt(candidates: list[Candidate]) -> Results | Exception:
             methods = [candidate.method for candidate in candidates]

@@ -25,7 +25,6 @@ _RESTARTS = 3
 
 @dataclass(frozen=True)
 class ScoreOptions:
-    device: str
     workers: Workers
     dry: bool
     say: Say
@@ -62,7 +61,7 @@ def score_board(board: Board, run: ScoreOptions) -> list[str]:
 def _score(board: Board, run: ScoreOptions) -> list[str]:
     day, plans = today(), plan_board(board, run.say)
     leftovers = closed_tracks.left_behind(board, {(plan.task.id, plan.track) for plan in plans})
-    reconcilers = [Reconciler(plan, run.device, run.workers, day, run.say) for plan in plans]
+    reconcilers = [Reconciler(plan, run.workers, day, run.say) for plan in plans]
     lines: list[str] = []
     files = {}
     for reconciler in reconcilers:

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spatialboard import limits
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
@@ -24,13 +24,13 @@ from spatialboard.errors import UserError
 from spatialboard.results.fingerprints import scoring_code_digest
 from spatialboard_evaluator.run.failures import BoardChanged, NotScored, discreetly, whereabouts
 from spatialboard_evaluator.run.fetch import discard_if_damaged, fetch
-from spatialboard_evaluator.run.plan import Candidate
+from spatialboard_evaluator.run.plan import Candidate, Say
 from spatialboard_evaluator.run.truth_digest import fingerprinted_truth
+from spatialboard_evaluator.scorers.devices import CPU, choose_device
+from spatialboard_evaluator.scorers.registry import scorer_for
+from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.terms import Terms
 from spatialboard_evaluator.truth import Truth
-
-if TYPE_CHECKING:
-    from spatialboard_evaluator.scorers.scorer import Scorer
 
 Verdict = Terms | NotScored
 
@@ -51,10 +51,13 @@ class BundleScorer:
     fingerprints: dict[str, str]
 
     @cached_property
-    def scorer(self) -> "Scorer":
-        from spatialboard_evaluator.scorers.registry import scorer_for
-
+    def scorer(self) -> Scorer:
         return scorer_for(self.truth, self.track, self.device)
+
+    def references(self) -> dict[str, Terms]:
+        """These rows are small, so a process that has scored no bundle starts no GPU for them."""
+        scorer = self.scorer if "scorer" in vars(self) else scorer_for(self.truth, self.track, CPU)
+        return scorer.references()
 
     def examine(self, candidate: Candidate, sealed: bytes) -> Verdict:
         """A bundle's terms, or why it has none. Only the maintainer's own errors raise."""
@@ -128,6 +131,10 @@ def _on_this_worker(public_part: bytes) -> BundleScorer:
 @dataclass(frozen=True)
 class Workers:
     executor: Executor
+    # The name from which each worker chooses its device.
+    device: str
+    # Says which devices they chose, the first time that it is called.
+    announce: Callable[[], None]
     # How many bundles are handed over at a time. Each is held in memory until it is scored.
     width: int = 2
     # Called while waiting. Raises if the wait would never end.
@@ -155,6 +162,7 @@ class Workers:
                 except Refusal as refusal:
                     yield candidate, NotScored(refusal.reason)
                     continue
+                self.announce()
                 running[self.executor.submit(examiner.examine, candidate, sealed)] = candidate
                 yield from until_fewer_than(self.width)
             yield from until_fewer_than(1)
@@ -164,10 +172,11 @@ class Workers:
 
 
 @contextmanager
-def local_workers() -> Iterator[Workers]:
-    """One thread: torch spreads each bundle's work over the cores, or fills the GPU."""
+def local_workers(device: str, say: Say) -> Iterator[Workers]:
+    """One thread is enough, because a scorer spreads its work over the cores or fills the GPU."""
+    announce = cache(lambda: say(f"Scoring with {choose_device(device).description}."))
     with ThreadPoolExecutor(1) as executor:
-        yield Workers(executor)
+        yield Workers(executor, device, announce)
 
 
 def _obtain(board: Board, candidate: Candidate) -> bytes:

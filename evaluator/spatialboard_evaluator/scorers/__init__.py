@@ -1,1 +1,1 @@
-"""Predictions and truth in, terms an item out: one module a task kind."""
+"""Turns predictions and truth into terms per item. Each task kind has its own module."""

@@ -1,65 +1,49 @@
 """Fits a map's free scale, or scale and shift, to the truth."""
 
-import torch
-from torch import Tensor
+from math import nan
 
+from spatialboard.arrays import Array, namespace
 from spatialboard.board.benchmarks import Alignment
 from spatialboard.predictions import Depth
-from spatialboard_evaluator.scorers.streaming import block_pixels
+from spatialboard_evaluator.scorers.geometry import is_depth
+from spatialboard_evaluator.scorers.pixels import Selection
+from spatialboard_evaluator.scorers.streaming import blocks
 
 
 def align(
-    values: Tensor, true: Tensor, quantity: Depth, alignment: Alignment, farthest: float
-) -> Tensor:
+    values: Array, true: Array, quantity: Depth, alignment: Alignment, farthest: float
+) -> Array:
     """Depth (frames, height, width) in metres. A frame whose fit is singular is all NaN."""
     if alignment == "none":
         return values
-    inverse = alignment == "inverse-affine"
-    x = values.reciprocal() if inverse != (quantity == "relative-inverse-depth") else values
-    x, y = x.flatten(1), true.flatten(1).nan_to_num(0, 0, 0).clamp_(min=0)
-    # 1 where the truth is measured and the prediction finite, else 0.
-    counts = (x * 0).eq_(0).mul_(y).sign_()
+    xp, inverse = namespace(values), alignment == "inverse-affine"
+    x = 1 / values if inverse != (quantity == "relative-inverse-depth") else values
+    used = xp.isfinite(x) & is_depth(true)
     if alignment == "scale":
-        scale = _median(y, counts) / _median(x, counts)
-        return (x * scale.where(scale.isfinite() & (scale > 0), torch.nan)).view_as(values)
-    # Fits run in float64, which takes twice the room.
-    block = block_pixels(x.device) // 2
-    slope, shift = _least_squares(x, y.reciprocal_() if inverse else y, counts, block)
-    fitted = y
-    for part, out in zip(torch.split(x, block, 1), torch.split(fitted, block, 1), strict=True):
-        out.copy_(part.double().mul_(slope).add_(shift))
+        scale = Selection(used).median(true) / Selection(used).median(x)
+        return x * xp.where(xp.isfinite(scale) & (scale > 0), scale, nan)[:, None, None]
+    slope, shift = _least_squares(x, 1 / true if inverse else true, used)
+    fitted = xp.empty_like(true)
+    for block in blocks(true):
+        part = xp.astype(x[block], xp.float64)
+        part *= slope
+        part += shift
+        fitted[block] = part
     # At or below zero, inverse depth means farther than anything and not behind the camera.
-    return (fitted.clamp_(min=1 / farthest).reciprocal_() if inverse else fitted).view_as(values)
+    return 1 / fitted.clip(1 / farthest, None) if inverse else fitted
 
 
-def _median(values: Tensor, counts: Tensor) -> Tensor:
-    """Of the values that count in each row, (frames, 1). Infinite if none does."""
-    # Dividing by zero puts the values that do not count after all the others.
-    ordered = (values / counts).nan_to_num_(torch.inf, torch.inf, torch.inf)
-    count = counts.sum(1, keepdim=True, dtype=torch.float64).long()
-    middle = torch.cat([(count - 1).clamp(min=0), count], dim=1) // 2
-    if ordered.is_cpu:
-        # NumPy selects in a tenth of the time that torch takes.
-        for row, (lower, upper) in zip(ordered.numpy(), middle.tolist(), strict=True):
-            row.partition(lower)
-            row[upper] = row[upper:].min()
-    else:
-        ordered = ordered.sort(dim=1).values
-    return ordered.gather(1, middle).mean(1, keepdim=True)
-
-
-def _least_squares(x: Tensor, y: Tensor, counts: Tensor, block: int) -> tuple[Tensor, Tensor]:
-    """The slope and shift, each (frames, 1) in float64, that take x closest to y."""
-    sums = []
-    parts = (torch.split(whole.squeeze(0), block, -1) for whole in (x, y, counts))
-    for x_part, y_part, used in zip(*parts, strict=True):
-        a, b = ((part * used).nan_to_num_(0).double() for part in (x_part, y_part))
-        products = torch.linalg.vecdot(a, a), torch.linalg.vecdot(a, b)
-        sums.append(torch.stack([used.sum(-1).double(), a.sum(-1), b.sum(-1), *products]))
-    count, *totals = torch.stack(sums).sum(0).view(5, -1, 1)
-    mean_x, mean_y, mean_square, mean_product = (total / count for total in totals)
+def _least_squares(x: Array, y: Array, used: Array) -> tuple[Array, Array]:
+    """The slope and shift, each (frames, 1, 1) in float64, that take x closest to y."""
+    xp, parts = namespace(x), []
+    for block in blocks(x):
+        pixels = Selection(used[block])
+        a, b = (xp.astype(pixels.of(whole[block]), xp.float64) for whole in (x, y))
+        parts.append(pixels.sums((pixels.mask, a, b, a * a, a * b)))
+    sums = xp.sum(xp.stack(parts), axis=0)
+    mean_x, mean_y, mean_square, mean_product = (sums[1:] / sums[0])[..., None, None]
     variance = mean_square - mean_x * mean_x
     # Below this the map is constant, to within float32's own precision.
-    variance = variance.where(variance > 1e-13 * mean_square, torch.nan)
+    variance = xp.where(variance > 1e-13 * mean_square, variance, nan)
     slope = (mean_product - mean_x * mean_y) / variance
     return slope, mean_y - slope * mean_x

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from spatialboard.arrays import Array, to_numpy
 from spatialboard.forms.answers.parser import parser_for
-from spatialboard.metrics.choice import METRICS, NO_ANSWER, NOT_ASKED, Choices
+from spatialboard.metrics.choice import NO_ANSWER, NOT_ASKED, Choices
 from spatialboard.predictions import Answers, Predictions
-from spatialboard_evaluator.scorers.scorer import Scorer, stacked, terms_of
+from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.terms import COVERED, GIVEN, Terms
 
 
@@ -25,19 +24,19 @@ class ChoiceScorer(Scorer):
         return [parser_for(item, self.spec) for item in self.items]
 
     @cached_property
-    def true(self) -> Tensor:
-        return self.labels([self.numbers[line.answer] for line in self.truth.lines])
+    def true(self) -> Array:
+        return self.labels([self.numbers[line.answer] for line in self.lines])
 
     @cached_property
-    def human(self) -> Tensor | None:
-        answers = [line.human for line in self.truth.lines]
+    def human(self) -> Array | None:
+        answers = [line.human for line in self.lines]
         numbers = [NOT_ASKED if answer is None else self.numbers[answer] for answer in answers]
         return self.labels(numbers) if any(answer is not None for answer in answers) else None
 
-    def labels(self, numbers: list[int]) -> Tensor:
-        return torch.as_tensor(np.array(numbers, np.int32), device=self.device)
+    def labels(self, numbers: list[int]) -> Array:
+        return self.device.array(numbers, np.int32)
 
-    def given(self, predictions: Predictions) -> Tensor:
+    def given(self, predictions: Predictions) -> Array:
         assert isinstance(predictions, Answers)
         given, numbers, parsers = [NO_ANSWER] * len(self.items), self.numbers, self.parsers
         for position, samples in predictions.replies:
@@ -46,11 +45,14 @@ class ChoiceScorer(Scorer):
 
     def score(self, predictions: Predictions) -> Terms:
         given = self.given(predictions)
-        return terms_of(METRICS, Choices(given, self.true, self.human)) | {GIVEN: stacked(given)}
+        terms = self.terms(Choices(self.xp, given, self.true, self.human))
+        return terms | {GIVEN: to_numpy(given)[None]}
 
     def references(self) -> dict[str, Terms]:
-        rows = {"chance": {"accuracy": np.array([[1 / len(item.choices) for item in self.items]])}}
+        rows: dict[str, Terms] = {}
+        if any(metric.name == "accuracy" for metric in self.metrics):
+            rows["chance"] = {"accuracy": np.array([[1 / len(i.choices) for i in self.items]])}
         if self.human is not None:
-            terms = terms_of(METRICS, Choices(self.human, self.true, None))
-            rows["human"] = terms | {COVERED: stacked(self.human != NOT_ASKED)}
+            terms = self.terms(Choices(self.xp, self.human, self.true, None))
+            rows["human"] = terms | {COVERED: to_numpy(self.human != NOT_ASKED)[None]}
         return rows

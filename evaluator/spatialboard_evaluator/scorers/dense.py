@@ -1,23 +1,22 @@
 """Scores `dense` tasks: whole depth or point maps, and the intrinsics that come with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from spatialboard.arrays import Array, namespace, to_numpy
 from spatialboard.errors import Problems, UserError
-from spatialboard.metrics.dense import METRICS, Frames
-from spatialboard.predictions import Depth, Grid, Maps, Predictions
+from spatialboard.metrics.dense import Frames, Pixels
+from spatialboard.metrics.metric import Metric
+from spatialboard.predictions import Depth, Maps, Predictions, WholeMap
 from spatialboard_evaluator.scorers import geometry, streaming
 from spatialboard_evaluator.scorers.alignment import align
-from spatialboard_evaluator.scorers.pixels import COUNTS, PixelMeans, Rays
+from spatialboard_evaluator.scorers.pixels import pixel_sums
 from spatialboard_evaluator.scorers.resampling import resample
-from spatialboard_evaluator.scorers.scorer import Scorer, stacked, terms_of
+from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.scorers.true_maps import nothing_measured, true_depth
 from spatialboard_evaluator.terms import Terms
-from spatialboard_evaluator.truth import Truth
 
 NO_CAMERA = (np.nan,) * 4
 
@@ -27,70 +26,65 @@ class Batch:
     """Frames of one size, on the host."""
 
     positions: list[int]
-    true: list[Tensor]
+    true: list[Array]
     # None for a frame that was left out.
-    predicted: list[tuple[Tensor, Grid] | None]
-    # (frames, 2, 4): the predicted and the true intrinsics. None if no frame has rays to score.
-    cameras: Tensor | None
+    predicted: list[WholeMap | None]
+    # (2, frames, 4): the predicted and the true intrinsics. None if no frame has rays to score.
+    cameras: Array | None
 
 
 class DenseScorer(Scorer):
-    def __init__(self, truth: Truth, track: str, device: torch.device) -> None:
-        super().__init__(truth, track, device)
-        self.sizes = [item.size for item in self.items]
-        self.intrinsics = np.array([line.intrinsics for line in truth.lines])
-        self.means = PixelMeans(METRICS, self.spec.depth_range, device)
-
     def score(self, predictions: Predictions) -> Terms:
         assert isinstance(predictions, Maps)
-        work = streaming.batches(self.sizes, self.device)
+        sizes, counts = [item.size for item in self.items], self.term_counts(with_points=True)
+        work = streaming.batches(sizes, streaming.free_bytes(self.device))
         cameras = np.full((len(self.items), 4), np.nan)
-        # Filled in place: small results kept between large maps would fragment the heap. A frame
-        # without the rays that others have keeps its ones, as if all points lay at the camera.
-        table = {
-            name: torch.ones(rows, len(self.items), dtype=torch.float64, device=self.device)
-            for name, rows in self.means.rows.items()
-        }
-        order, filled, problems = np.argsort(np.concatenate(work)), set[str](), Problems()
+        # Filled in place, because small results kept between large maps would fragment the heap.
+        table = self.floats(np.zeros((2 + sum(counts.values()), len(self.items))))
+        order, had_rays, problems = np.argsort(np.concatenate(work)), False, Problems()
 
         def compute(batch: Batch) -> None:
+            nonlocal had_rays
             start = order[batch.positions[0]]
-            for name, found in self.measure(predictions.quantity, batch).items():
-                table[name][:, start : start + len(batch.positions)] = found
-                filled.add(name)
+            table[:, start : start + len(batch.true)] = self.measure(predictions.quantity, batch)
+            if batch.cameras is not None:
+                had_rays = True
 
         read = partial(self.read, predictions, cameras, problems)
-        streaming.stream(work, read, compute, self.device, max(w * h for w, h in self.sizes))
+        streaming.stream(work, read, compute, self.device, max(w * h for w, h in sizes))
         problems.raise_if_any()
-        back = torch.as_tensor(order, device=self.device)
-        measured, usable = table[COUNTS][:, back]
-        for position in (measured == 0).nonzero()[:1]:
-            raise nothing_measured(self.truth, self.truth.lines[position])
+        measured, usable, *sums = table[:, self.device.array(order, np.int64)]
+        for position in np.flatnonzero(to_numpy(measured) == 0)[:1]:
+            raise nothing_measured(self.truth, self.lines[position])
 
         fov_error = None
         if self.track.intrinsics == "predicted" and not np.isnan(cameras).all():
-            widths = self.floats(self.sizes)[:, 0]
-            fov_error = geometry.fov_error(
-                self.floats(cameras), self.floats(self.intrinsics), widths
-            )
-        frames = Frames(2 * usable < measured, fov_error)
-        terms = terms_of((metric for metric in METRICS if not metric.pixel_sums), frames)
-        for metric in METRICS:
-            if metric.per_item and metric.name in filled:
-                finished = metric.per_item(*table[metric.name][:, back])
-                assert finished is not None
-                terms[metric.name] = stacked(finished)
+            actual = self.floats([line.intrinsics for line in self.lines])
+            fov_error = geometry.fov_error(self.floats(cameras), actual, self.floats(sizes)[:, 0])
+        terms = self.terms(Frames(self.xp, 2 * usable < measured, fov_error))
+        # Whether any frame has rays is known only now, so metrics of points were summed anyway.
+        applies = self.term_counts(with_points=had_rays)
+        for metric, count in counts.items():
+            means = tuple(sums.pop(0) / measured for _ in range(count))
+            if applies[metric]:
+                terms |= self.on_host(metric, metric.per_item(*means) if metric.per_item else means)
         return terms
+
+    def term_counts(self, with_points: bool) -> dict[Metric, int]:
+        """How many terms each per-pixel formula gives, found by trying it on two pixels."""
+        ones = self.device.array([1, 1], np.float32)
+        pixels = Pixels(self.xp, ones, ones, lambda: ones if with_points else None)
+        return {metric: len(pixels.terms(metric)) for metric in self.metrics if metric.per_pixel}
 
     def read(
         self, maps: Maps, cameras: np.ndarray, problems: Problems, positions: list[int]
     ) -> Batch:
         true, predicted, has_rays = [], [], False
         for position in positions:
-            line = self.truth.lines[position]
+            line = self.lines[position]
             assert line.depth
-            depth = true_depth(self.truth, line, line.depth, self.sizes[position])
-            true.append(streaming.staged(depth, self.device))
+            depth = true_depth(self.truth, line, line.depth, self.items[position].size)
+            true.append(self.device.staged(depth))
             try:
                 frame = maps.load(position)
             except UserError as error:
@@ -99,64 +93,53 @@ class DenseScorer(Scorer):
                     raise
                 problems.found.extend(error.problems)
                 frame = None
-            values = streaming.staged(frame.values, self.device) if frame else None
-            predicted.append((values, frame.grid) if frame and values is not None else None)
+            predicted.append(frame and replace(frame, values=self.device.staged(frame.values)))
             if frame and (frame.intrinsics or frame.values.ndim == 3):
                 cameras[position] = frame.intrinsics or NO_CAMERA
                 has_rays = self.track.intrinsics == "predicted"
         if not has_rays:
             return Batch(positions, true, predicted, None)
-        both = np.stack([cameras[positions], self.intrinsics[positions]], axis=1)
-        return Batch(positions, true, predicted, streaming.staged(both, self.device))
+        both = np.array([cameras[positions], [self.lines[at].intrinsics for at in positions]])
+        return Batch(positions, true, predicted, self.device.staged(both))
 
-    @torch.inference_mode()
-    def measure(self, quantity: Depth, batch: Batch) -> dict[str, Tensor]:
-        true = _together([depth.to(self.device, non_blocking=True) for depth in batch.true])
+    def measure(self, quantity: Depth, batch: Batch) -> Array:
+        """The batch's `pixel_sums`. It reads no value back, because that would stall a GPU."""
+        true = _together([self.device.sent(depth) for depth in batch.true])
         size = true.shape[2], true.shape[1]
         maps = [
-            self.on_image(*found, size) if found else torch.full_like(true[:1], torch.nan)
+            self.on_image(found, size) if found else self.xp.full_like(true[:1], np.nan)
             for found in batch.predicted
         ]
         depth = _together([channels[-1] for channels in maps])
         rays = None
         if batch.cameras is not None:
-            own, actual = batch.cameras.to(self.device, non_blocking=True).unbind(1)
-            rays = _with_own_points(_rays(own, size), maps), _rays(actual, size)
+            own, actual = self.device.sent(batch.cameras)
+            rays = self.rays(own, true.shape) + self.rays(actual, true.shape)
+            if any(len(channels) == 3 for channels in maps):
+                rays[:2] = (_with_own_points(rays[axis], maps, axis) for axis in (0, 1))
         depth = align(depth, true, quantity, self.track.alignment, self.spec.depth_range[1])
-        return self.means(depth, true, rays, streaming.block_pixels(self.device))
+        return pixel_sums(self.metrics, depth, true, self.spec.depth_range, rays)
 
-    def on_image(self, values: Tensor, grid: Grid, size: tuple[int, int]) -> Tensor:
+    def on_image(self, frame: WholeMap, size: tuple[int, int]) -> Array:
         """(1, height, width) depth, or (3, height, width) points."""
-        values = values.to(self.device, non_blocking=True).float()
-        return resample(values.permute(2, 0, 1) if values.ndim == 3 else values[None], grid, size)
+        values = self.xp.astype(self.device.sent(frame.values), self.xp.float32, copy=False)
+        channels = self.xp.moveaxis(values, 2, 0) if values.ndim == 3 else values[None]
+        return resample(channels, frame.grid, size, self.device)
+
+    def rays(self, intrinsics: Array, shape: tuple[int, int, int]) -> list[Array]:
+        xp = self.xp
+        known = xp.where(geometry.is_camera(intrinsics)[:, None], intrinsics, np.nan)
+        # Along the diagonal of a square image, each column and each row is met once.
+        diagonal = xp.arange(max(shape[1:]), device=self.device.place)[:, None]
+        rays = geometry.rays_through(diagonal, known[:, None])
+        x, y = rays[:, None, : shape[2], 0], rays[:, : shape[1], None, 1]
+        return [xp.broadcast_to(xp.astype(part, xp.float32), shape) for part in (x, y)]
 
 
-def _together(maps: list[Tensor]) -> Tensor:
-    return maps[0][None] if len(maps) == 1 else torch.stack(maps)
+def _together(maps: list[Array]) -> Array:
+    return maps[0][None] if len(maps) == 1 else namespace(maps[0]).stack(maps)
 
 
-def _rays(intrinsics: Tensor, size: tuple[int, int]) -> Rays:
-    known = intrinsics.where(geometry.is_camera(intrinsics)[:, None], torch.nan)[:, None]
-    # Along the diagonal of a square image, each column and each row is met once.
-    diagonal = torch.arange(max(size), device=intrinsics.device)[None, :, None].expand(-1, -1, 2)
-    rays = geometry.rays_through(diagonal, known).float()
-    return Rays(rays[:, None, : size[0], 0].contiguous(), rays[:, : size[1], None, 1].contiguous())
-
-
-def _with_own_points(rays: Rays, maps: list[Tensor]) -> Rays:
+def _with_own_points(rays: Array, maps: list[Array], axis: int) -> Array:
     """A point map that comes without intrinsics says itself where its rays go."""
-    if all(len(channels) == 1 for channels in maps):
-        return rays
-    return Rays(
-        *(
-            _together(
-                [
-                    channels[axis] / channels[2]
-                    if len(channels) == 3
-                    else rays[axis][at].expand_as(channels[0])
-                    for at, channels in enumerate(maps)
-                ]
-            ).contiguous()
-            for axis in (0, 1)
-        )
-    )
+    return _together([m[axis] / m[2] if len(m) == 3 else rays[at] for at, m in enumerate(maps)])

@@ -3,26 +3,26 @@
 from typing import get_args
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from spatialboard.arrays import Array, namespace, quietly
 from spatialboard.board.benchmarks import Sampling
 from spatialboard.bundles.refusals import Refusal
-from spatialboard.metrics.distance import METRICS, Distances
+from spatialboard.metrics.distance import Distances
 from spatialboard.predictions import LONGEST, SHORTEST, Patches, Predictions
 from spatialboard_evaluator.scorers import geometry
-from spatialboard_evaluator.scorers.scorer import Scorer, terms_of
+from spatialboard_evaluator.scorers.devices import Device
+from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.terms import COVERED, Terms, variant
 from spatialboard_evaluator.truth import Truth
 
 
 class DistanceScorer(Scorer):
-    def __init__(self, truth: Truth, track: str, device: torch.device) -> None:
+    def __init__(self, truth: Truth, track: str, device: Device) -> None:
         super().__init__(truth, track, device)
         self.pixels = self.floats([item.points for item in self.items])
         self.sizes = self.floats([item.size for item in self.items])
-        self.measured = self.floats([line.distance for line in truth.lines])
-        self.intrinsics = self.floats([line.intrinsics for line in truth.lines])
+        self.measured = self.floats([line.distance for line in self.lines])
+        self.intrinsics = self.floats([line.intrinsics for line in self.lines])
 
     def score(self, predictions: Predictions) -> Terms:
         assert isinstance(predictions, Patches)
@@ -33,50 +33,51 @@ class DistanceScorer(Scorer):
         rays = geometry.rays_through(self.pixels, self.intrinsics[:, None])
         fov_error, variants = None, {}
         if self.track.intrinsics == "predicted":
-            variants["true_intrinsics", ""] = self.terms(_apart(rays, depth))
+            variants["true_intrinsics", ""] = self.terms_for(_apart(rays, depth))
             own = self.floats(predictions.intrinsics)
             has_camera = geometry.is_camera(own)
             # Without intrinsics, a point map's own points say where its rays go.
             own_rays = self.floats(predictions.xy) / patches[..., 1, 1, None]
             rays = geometry.rays_through(self.pixels, own[:, None])
-            rays = rays.where(has_camera[:, None, None], own_rays)
+            rays = self.xp.where(has_camera[:, None, None], rays, own_rays)
             if not np.isnan(predictions.intrinsics).all():
                 fov_error = geometry.fov_error(own, self.intrinsics, self.sizes[:, 0])
-            elif np.isnan(predictions.xy).all() and depth.isfinite().any():
+            elif np.isnan(predictions.xy).all() and self.xp.isfinite(depth).any():
                 # It was packed while the track gave intrinsics, so the method has not failed.
                 raise Refusal("wrong-form")
-        variants |= {("sampling", m): self.terms(_apart(rays, z)) for m, z in depths.items()}
-        terms = self.terms(_apart(rays, depth), fov_error)
+        variants |= {("sampling", m): self.terms_for(_apart(rays, z)) for m, z in depths.items()}
+        terms = self.terms_for(_apart(rays, depth), fov_error)
         for (analysis, against), others in variants.items():
             terms |= {variant(analysis, against, name): found for name, found in others.items()}
         return terms
 
     def references(self) -> dict[str, Terms]:
-        guess = torch.full_like(self.measured, self.spec.constant_guess)
-        rows = {"constant": self.terms(_clamped(guess))}
-        covered = np.array([[line.sensor is not None for line in self.truth.lines]])
+        guess = self.xp.full_like(self.measured, self.spec.constant_guess)
+        rows = {"constant": self.terms_for(guess)}
+        covered = np.array([[line.sensor is not None for line in self.lines]])
         if covered.any():
-            readings = self.floats([line.sensor or (0, 0) for line in self.truth.lines])
+            readings = self.floats([line.sensor or (0, 0) for line in self.lines])
             found = sensor_distances(self.pixels, readings, self.intrinsics)
-            rows["sensor"] = self.terms(found) | {COVERED: covered}
+            rows["sensor"] = self.terms_for(found) | {COVERED: covered}
         return rows
 
-    def terms(self, found: tuple[Tensor, Tensor], fov_error: Tensor | None = None) -> Terms:
-        distances, invalid = found
-        return terms_of(METRICS, Distances(distances, self.measured, invalid, fov_error))
+    def terms_for(self, distances: Array, fov_error: Array | None = None) -> Terms:
+        predicted, invalid = clamped(distances)
+        return self.terms(Distances(self.xp, predicted, self.measured, invalid, fov_error))
 
 
-def sensor_distances(pixels: Tensor, readings: Tensor, intrinsics: Tensor) -> tuple[Tensor, Tensor]:
+@quietly
+def sensor_distances(pixels: Array, readings: Array, intrinsics: Array) -> Array:
     return _apart(geometry.rays_through(pixels, intrinsics[:, None]), geometry.keep_valid(readings))
 
 
-def _apart(rays: Tensor, depths: Tensor) -> tuple[Tensor, Tensor]:
-    """Distances between the points at depths (items, 2) along rays (items, 2, 2), as `_clamped`."""
-    first, second = geometry.along(rays, depths).unbind(1)
-    return _clamped((first - second).square().sum(-1).sqrt())
+def _apart(rays: Array, depths: Array) -> Array:
+    """Distances between the points at depths (items, 2) along rays (items, 2, 2)."""
+    points = geometry.along(rays, depths)
+    return geometry.length(points[:, 0] - points[:, 1])
 
 
-def _clamped(distances: Tensor) -> tuple[Tensor, Tensor]:
+def clamped(distances: Array) -> tuple[Array, Array]:
     """The distances within their range, NaN at its lower end, and which lie at either end."""
-    clamped = distances.nan_to_num(nan=0).clamp(SHORTEST, LONGEST)
-    return clamped, (clamped == SHORTEST) | (clamped == LONGEST)
+    inside = namespace(distances).where(distances > SHORTEST, distances, SHORTEST)
+    return inside.clip(None, LONGEST), (inside == SHORTEST) | (inside >= LONGEST)

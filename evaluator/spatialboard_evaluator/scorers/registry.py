@@ -1,12 +1,10 @@
-"""The scorer of each task kind, and the device that it runs on."""
-
-import torch
+"""The scorer of each task kind."""
 
 from spatialboard.board.benchmarks import KindName
-from spatialboard.errors import UserError
 from spatialboard_evaluator.scorers.choice import ChoiceScorer
 from spatialboard_evaluator.scorers.dense import DenseScorer
 from spatialboard_evaluator.scorers.depth_order import DepthOrderScorer
+from spatialboard_evaluator.scorers.devices import Device, choose_device
 from spatialboard_evaluator.scorers.distance import DistanceScorer
 from spatialboard_evaluator.scorers.matching import MatchingScorer
 from spatialboard_evaluator.scorers.scorer import Scorer
@@ -21,11 +19,6 @@ SCORERS: dict[KindName, type[Scorer]] = {
 }
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise UserError("--device cuda: torch finds no GPU here. Pass --device cpu or auto.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def scorer_for(truth: Truth, track: str, device: str) -> Scorer:
-    return SCORERS[truth.task.spec.kind](truth, track, choose_device(device))
+def scorer_for(truth: Truth, track: str, device: Device | str) -> Scorer:
+    chosen = choose_device(device) if isinstance(device, str) else device
+    return SCORERS[truth.task.spec.kind](truth, track, chosen)

@@ -3,33 +3,35 @@
 from functools import lru_cache
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from spatialboard.arrays import Array, namespace
 from spatialboard.predictions import Grid, on_map
+from spatialboard_evaluator.scorers.devices import Device
 
 
-def resample(values: Tensor, grid: Grid, size: tuple[int, int]) -> Tensor:
+def resample(values: Array, grid: Grid, size: tuple[int, int], device: Device) -> Array:
     """Bilinear, over the last two axes. NaN spreads, and fills what a crop left out."""
     width, height = size
     if grid == (width, height, 0, 0, width, height):
         return values
-    across = _neighbours(width, int(grid.width), grid.left, grid.span_x, values.device)
-    down = _neighbours(height, int(grid.height), grid.top, grid.span_y, values.device)
-    left, right = (values.gather(-1, at.expand(*values.shape[:-1], -1)) for at in across[:2])
-    wide = _blend(left, right, across[2])
-    above, below = (wide.index_select(-2, at) for at in down[:2])
-    return _blend(above, below, down[2][:, None])
+    across = _neighbours(width, int(grid.width), grid.left, grid.span_x, device)
+    down = _neighbours(height, int(grid.height), grid.top, grid.span_y, device)
+    wide = _blend(values, *across, axis=-1)
+    return _blend(wide, down[0], down[1], down[2][:, None], axis=-2)
 
 
-def _blend(first: Tensor, second: Tensor, weight: Tensor) -> Tensor:
-    return first.mul_(1 - weight).addcmul_(second, weight)
+def _blend(values: Array, before: Array, after: Array, weight: Array, axis: int) -> Array:
+    first, second = (namespace(values).take(values, at, axis=axis) for at in (before, after))
+    first *= 1 - weight
+    second *= weight
+    first += second
+    return first
 
 
 @lru_cache(maxsize=64)
 def _neighbours(
-    image_length: int, map_length: int, start: float, span: float, device: torch.device
-) -> tuple[Tensor, Tensor, Tensor]:
+    image_length: int, map_length: int, start: float, span: float, device: Device
+) -> tuple[Array, Array, Array]:
     """For each of the image's pixels along an axis: two of the map's, and the second's weight."""
     exact = on_map(np.arange(image_length), image_length, start, span)
     # Padding is not part of the picture, so it must not bleed into the edge.
@@ -39,7 +41,7 @@ def _neighbours(
     weight = np.where(before == after, 0.5, inside - before)
     weight[(exact < -0.5) | (exact >= map_length - 0.5)] = np.nan
     return (
-        torch.as_tensor(before, dtype=torch.int64, device=device),
-        torch.as_tensor(after, dtype=torch.int64, device=device),
-        torch.as_tensor(weight, dtype=torch.float32, device=device),
+        device.array(before, np.int64),
+        device.array(after, np.int64),
+        device.array(weight, np.float32),
     )

@@ -1,40 +1,48 @@
 """Feeds whole maps to a device in batches, with bounded memory and reading kept ahead."""
 
+import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
 
+from spatialboard.arrays import Array, quietly
 from spatialboard.machine import usable_cores
+from spatialboard_evaluator.scorers.devices import Device
 
-Read = TypeVar("Read")
-Done = TypeVar("Done")
+T = TypeVar("T")
 Size = tuple[int, int]
+Block = tuple[slice, slice]
 
-# A CPU works through blocks that stay in its cache. A GPU takes a batch whole, up to the count
-# of pixels that float32 still holds exactly.
-CPU_BLOCK_PIXELS = 1 << 18
-GPU_BLOCK_PIXELS = 1 << 24
+# NumPy works through blocks that stay in the CPU's cache. Smaller ones would make its threads
+# wait for each other, because Python runs between any two operations. A GPU takes a batch whole.
+NUMPY_BLOCK_PIXELS = 1 << 17
+TORCH_BLOCK_PIXELS = 1 << 24
 # Working memory at worst, with alignment and point maps.
-BYTES_A_PIXEL = 128
+BYTES_PER_PIXEL = 128
 HOST_BYTES = 1 << 30
 
 
-def block_pixels(device: torch.device) -> int:
-    return CPU_BLOCK_PIXELS if device.type == "cpu" else GPU_BLOCK_PIXELS
+def blocks(maps: Array) -> list[Block]:
+    """Indices that cut (frames, height, width) maps into bands of about equal height."""
+    _, height, width = maps.shape
+    most = NUMPY_BLOCK_PIXELS if isinstance(maps, np.ndarray) else TORCH_BLOCK_PIXELS
+    step = math.ceil(height / math.ceil(height * width / most))
+    return [np.s_[:, top : top + step] for top in range(0, height, step)]
 
 
-def batches(sizes: Sequence[Size], device: torch.device) -> list[list[int]]:
-    """Positions of frames of one size: as many as fill a block, or half the GPU's free memory."""
-    budget = block_pixels(device)
-    if device.type == "cuda":
-        budget = min(budget, torch.cuda.mem_get_info(device)[0] // 2 // BYTES_A_PIXEL)
+def free_bytes(device: Device) -> int:
+    """The memory that batches may plan with. NumPy gets none, so it takes frames one by one."""
+    if device.is_numpy:
+        return 0
+    return device.cuda.mem_get_info(device.place)[0] if device.cuda else HOST_BYTES
+
+
+def batches(sizes: Sequence[Size], free: int) -> list[list[int]]:
+    """Positions of frames of one size: as many as fill a block, or half of the free bytes."""
+    budget = min(TORCH_BLOCK_PIXELS, free // 2 // BYTES_PER_PIXEL)
     alike = defaultdict(list)
     for position, size in enumerate(sizes):
         alike[size].append(position)
@@ -46,64 +54,41 @@ def batches(sizes: Sequence[Size], device: torch.device) -> list[list[int]]:
     ]
 
 
-def staged(array: NDArray[Any], device: torch.device) -> Tensor:
-    """A host tensor that the device can take without waiting: pinned for a GPU, else a view."""
-    tensor = torch.from_numpy(np.ascontiguousarray(array))
-    return tensor.pin_memory() if device.type == "cuda" else tensor
-
-
 def stream(
     work: Sequence[list[int]],
-    read: Callable[[list[int]], Read],
-    compute: Callable[[Read], None],
-    device: torch.device,
+    read: Callable[[list[int]], T],
+    compute: Callable[[T], None],
+    device: Device,
     largest_frame: int,
 ) -> None:
-    """On a CPU, a thread a batch. On a GPU, threads read while this one queues the computing."""
-    cores = usable_cores()
-    if device.type == "cuda":
-        # Each reader holds a batch in pinned memory, at 16 bytes a pixel or less.
-        readers = HOST_BYTES // (16 * max(largest_frame, GPU_BLOCK_PIXELS))
-        _stream_to_gpu(_ahead(read, work, max(1, min(cores, readers))), compute)
+    """With NumPy, each thread reads and computes. With torch, only this thread computes."""
+    if device.is_numpy:
+        # Freeing one large block raises glibc's threshold for giving memory back, which would
+        # otherwise happen after every block and cost a page fault for each page of the next.
+        np.empty(30 << 20, np.uint8)
+        thread_bytes = BYTES_PER_PIXEL // 2 * largest_frame
+        deque(_ahead(lambda batch: compute(read(batch)), work, thread_bytes, waiting=4), maxlen=0)
         return
-    threads = max(1, min(cores, HOST_BYTES // (BYTES_A_PIXEL // 2 * largest_frame)))
-    # Freeing one large block raises glibc's threshold for giving memory back, which would
-    # otherwise happen after every block and cost a page fault for each page of the next.
-    np.empty(30 << 20, np.uint8)
-    with _one_thread_an_operation():
-        deque(_ahead(lambda batch: compute(read(batch)), work, threads, waiting=4), maxlen=0)
-
-
-def _stream_to_gpu(read: Iterable[Read], compute: Callable[[Read], None]) -> None:
-    queued = deque[torch.cuda.Event]()
-    for batch in read:
+    queued = deque[Any]()
+    # Each reader holds a batch in pinned memory, at 16 bytes per pixel or less.
+    for batch in _ahead(read, work, 16 * max(largest_frame, TORCH_BLOCK_PIXELS)):
         compute(batch)
-        queued.append(torch.cuda.Event())  # type: ignore[no-untyped-call]
-        queued[-1].record()
+        if device.cuda:
+            queued.append(device.cuda.current_stream(device.place).record_event())
         # Pinned memory is held until its copy has run, so stay at most two batches ahead.
         if len(queued) > 2:
             queued.popleft().synchronize()
 
 
 def _ahead(
-    call: Callable[[list[int]], Done], work: Sequence[list[int]], threads: int, waiting: int = 1
-) -> Iterator[Done]:
-    """Results in order, with only so many a thread started before they are taken."""
-    started: deque[Future[Done]] = deque()
+    call: Callable[[list[int]], T], work: Sequence[list[int]], thread_bytes: int, waiting: int = 1
+) -> Iterator[T]:
+    """Results in order. Each thread runs at most `waiting` calls ahead of their consumer."""
+    threads = max(1, min(usable_cores(), HOST_BYTES // thread_bytes))
+    started: deque[Future[T]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for batch in work:
-            started.append(pool.submit(call, batch))
+            started.append(pool.submit(quietly(call), batch))
             if len(started) > threads * waiting:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
-
-
-@contextmanager
-def _one_thread_an_operation() -> Iterator[None]:
-    """This also fixes the order of each sum, so scores do not depend on the number of cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -48,7 +48,7 @@ def rank_field(
         low, high = rank_ranges(metric.sign * score, metric.sign * draws[metric.name])
         ranks = replace(ranks, low=low, high=high)
     found = {RANK: ranks}
-    if not metric.per_item:
+    if metric.derived:
         found[metric] = Estimates.of(score, n, units, draws.get(metric.name))
     columns = [
         Estimated(split, row.source, [row.method], each, _one(estimates, at))

@@ -5,7 +5,6 @@ from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from spatialboard_evaluator.authoring.mint.captures import Scene
@@ -27,12 +26,9 @@ POSE_HINT = (
 )
 
 
-def _tensor(values: object) -> torch.Tensor:
-    return torch.from_numpy(np.array(values, np.float64))
-
-
 def points_at(frame: Frame, pixels: Array, depths: Array) -> Array:
-    return back_project(_tensor(pixels), _tensor(depths), _tensor(frame.intrinsics)).numpy()
+    points: Array = back_project(pixels, depths, np.array(frame.intrinsics, np.float64))
+    return points
 
 
 def relative_pose(first: Frame, second: Frame) -> Array:
@@ -59,7 +55,7 @@ def carry(first: Frame, second: Frame, pixels: Array) -> tuple[Array, Array]:
     """Where the first frame's pixels (n, 2) fall in the second, and their z there."""
     pose = relative_pose(first, second)
     points = points_at(first, pixels, read_at(first.depth, pixels)) @ pose[:3, :3].T + pose[:3, 3]
-    return project(_tensor(points), _tensor(second.intrinsics)).numpy(), points[:, 2]
+    return project(points, np.array(second.intrinsics)), points[:, 2]
 
 
 def measured_pixels(frame: Frame) -> Array:

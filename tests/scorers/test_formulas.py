@@ -1,0 +1,105 @@
+"""What the author of a metric can rely on."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from spatialboard.board.folder import open_board
+from spatialboard.errors import UserError
+from spatialboard.metrics.catalogue import KINDS
+from spatialboard.metrics.metric import Metric
+from spatialboard.predictions import Matches
+from spatialboard_evaluator.scorers.registry import scorer_for
+from spatialboard_evaluator.truth import read_truth
+from tests.boards import add_task, new_board
+from tests.scorers.test_dense import CAMERA, dense_task
+from tests.scoring import answers, maps, unit_items, unit_patches, unit_truth
+
+MINE = Metric("mine", "Mine", "A metric from outside.", "lower", 3)
+DENSE = KINDS["dense"].by_name
+TRUE = np.float32([[1, 2, 0], [4, np.nan, np.inf]])
+PREDICTED = np.float32([[2, 1, 5], [8, np.nan, -1]])
+
+
+@pytest.fixture
+def scorer_of(tmp_path, device):
+    def build(task, *metrics):
+        scorer = scorer_for(read_truth(open_board(tmp_path), task), "default", device)
+        scorer.metrics = metrics or scorer.metrics
+        return scorer
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("per_pixel", "per_item", "expected"),
+    [
+        (lambda px: abs(px.predicted - px.true) / px.true, None, [2.5 / 3]),
+        (lambda px: px.xp.log(px.true), None, [np.log(2)]),
+        (lambda px: px.true != 2, None, [2 / 3]),
+        (lambda px: (px.predicted, px.true), None, [11 / 3, 7 / 3]),
+        (lambda px: (px.predicted, px.true), lambda p, g: p / g, [11 / 7]),
+    ],
+)
+def test_only_measured_pixels_enter_a_mean(tmp_path, scorer_of, per_pixel, per_item, expected):
+    metric = replace(MINE, per_pixel=per_pixel, per_item=per_item)
+    terms = scorer_of(dense_task(tmp_path, [TRUE]), metric).score(maps([PREDICTED]))
+    assert terms.keys() == {"mine"} and terms["mine"].dtype == np.float64
+    assert terms["mine"][:, 0] == approx(expected)
+
+
+def test_a_formula_sees_exactly_the_clamped_prediction(tmp_path, scorer_of):
+    given = [1.7, 99, np.inf, -np.inf, np.nan, 0]
+    task = dense_task(tmp_path, [np.float32([[3]])] * 6, depth_range=[0.5, 7])
+    scorer = scorer_of(task, replace(MINE, per_pixel=lambda px: px.predicted))
+    terms = scorer.score(maps([np.float32([[value]]) for value in given]))
+    assert terms["mine"][0].tolist() == np.float32([1.7, 7, 7, 0.5, 0.5, 0.5]).tolist()
+
+
+@pytest.mark.parametrize(("name", "found"), [("invalid", {"invalid"}), ("point_rel", set())])
+def test_a_dense_task_needs_no_pixel_metric_that_applies(tmp_path, scorer_of, name, found):
+    scorer = scorer_of(dense_task(tmp_path, [TRUE]), DENSE[name])
+    assert scorer.score(maps([PREDICTED])).keys() == found
+
+
+def test_the_points_of_a_missing_frame_lie_at_the_camera(tmp_path, scorer_of):
+    near = replace(MINE, per_pixel=lambda px: px.point_error < 0.25)
+    scorer = scorer_of(dense_task(tmp_path, [TRUE, TRUE.T]), DENSE["point_rel"], near)
+    terms = scorer.score(maps([TRUE, None], CAMERA))
+    assert (terms["point_rel"].tolist(), terms["mine"].tolist()) == ([[0, 1]], [[1, 0]])
+
+
+def test_a_formula_that_averages_pixels_is_named(tmp_path, scorer_of):
+    metric = replace(MINE, per_pixel=lambda px: px.error.mean())
+    with pytest.raises(UserError, match=r"'mine'.* one value per pixel"):
+        scorer_of(dense_task(tmp_path, [TRUE]), metric).score(maps([PREDICTED]))
+
+
+@pytest.mark.parametrize(
+    "formula", [lambda f: f.predicted.mean(), lambda f: 0.5, lambda f: (f.invalid, f.invalid[:1])]
+)
+def test_a_formula_that_gives_no_value_per_item_is_named(tmp_path, scorer_of, formula):
+    items = unit_items(scenes=1, frames=2)
+    task = add_task(new_board(tmp_path), "b/t", items, unit_truth(items, [1, 1]), kind="distance")
+    with pytest.raises(UserError, match=r"'mine'.* one value per item"):
+        scorer_of(task, replace(MINE, per_item=formula)).score(unit_patches([1, 2]))
+
+
+def test_chance_has_no_row_without_accuracy(tmp_path, scorer_of):
+    items, truth = [{"id": "a", "split": "s", "options": ["A", "B"]}], [{"id": "a", "answer": "A"}]
+    task = add_task(new_board(tmp_path), "b/t", items, truth, kind="choice")
+    scorer = scorer_of(task, replace(MINE, per_item=lambda i: i.xp.logical_not(i.right)))
+    assert scorer.score(answers("B"))["mine"].tolist() == [[True]]
+    assert scorer.references() == {}
+
+
+def test_shares_of_matches_are_float64(tmp_path, scorer_of):
+    items = [{"id": "a", "split": "s", "sizes": [[3, 2]] * 2}]
+    line = {"id": "a", "depths": ["z.npy"] * 2, "intrinsics": [CAMERA] * 2}
+    truth = [line | {"pose": np.eye(4).tolist()}]
+    task = add_task(new_board(tmp_path), "b/t", items, truth, kind="matching")
+    np.save(tmp_path / ".private/truth/b/t/z.npy", TRUE)
+    terms = scorer_of(task).score(Matches(np.zeros((1, 5, 4), np.float32)))
+    assert terms["within_1px"].tolist() == terms["checkable"].tolist() == [[1 / 5]]
