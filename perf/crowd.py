@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 
 from perf import inputs, timing
-from spatialboard.predictions import Answers, Patches
+from spatialboard.forms.answers.form import Answers
+from spatialboard.forms.maps.predictions import Patches
 from tests.boards import add_task, new_board, submit
 
 QUESTIONS = 750

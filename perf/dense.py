@@ -8,8 +8,8 @@ import numpy as np
 import yaml
 
 from perf import inputs, timing
-from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import RemoteBundle
+from spatialboard.opening import open_board
 from spatialboard.results.fingerprints import file_sha256
 from spatialboard_evaluator.run.fetch import kept_file
 from tests.boards import add_task, new_board

@@ -13,25 +13,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spatialboard.board.benchmarks import TaskSpec
+    from spatialboard.board.items import Item, TruthLine
     from spatialboard.errors import UserError
+    from spatialboard.forms.array_form import ArrayForm
+    from spatialboard.forms.faults import Fault
+    from spatialboard.forms.form import Form, Reader
+    from spatialboard.kinds.kind import Kind
+    from spatialboard.metrics.metric import Metric, invalid_share
+    from spatialboard.metrics.pooling import MEAN, SHARE
     from spatialboard.packing.inputs import Group, Input, groups, items
     from spatialboard.packing.run import Run, submit
     from spatialboard.results.data_frames import scores
+    from spatialboard_evaluator.evaluate import Evaluation, evaluate
+    from spatialboard_evaluator.scorers.scorer import Scorer
 
-__all__ = ["Group", "Input", "Run", "UserError", "groups", "items", "scores", "submit"]
+__all__ = [
+    "MEAN", "SHARE", "ArrayForm", "Evaluation", "Fault", "Form", "Group", "Input", "Item", "Kind",
+    "Metric", "Reader", "Run", "Scorer", "TaskSpec", "TruthLine", "UserError", "evaluate", "groups",
+    "invalid_share", "items", "scores", "submit",
+]  # fmt: skip
 
 _MODULES = {
-    "UserError": "errors",
-    "scores": "results.frames",
-    **dict.fromkeys(("Group", "Input", "groups", "items"), "packing.inputs"),
-    **dict.fromkeys(("Run", "submit"), "packing.run"),
+    "spatialboard.board.benchmarks": ("TaskSpec",),
+    "spatialboard.board.items": ("Item", "TruthLine"),
+    "spatialboard.errors": ("UserError",),
+    "spatialboard.forms.array_form": ("ArrayForm",),
+    "spatialboard.forms.faults": ("Fault",),
+    "spatialboard.forms.form": ("Form", "Reader"),
+    "spatialboard.kinds.kind": ("Kind",),
+    "spatialboard.metrics.metric": ("Metric", "invalid_share"),
+    "spatialboard.metrics.pooling": ("MEAN", "SHARE"),
+    "spatialboard.packing.inputs": ("Group", "Input", "groups", "items"),
+    "spatialboard.packing.run": ("Run", "submit"),
+    "spatialboard.results.data_frames": ("scores",),
+    "spatialboard_evaluator.evaluate": ("Evaluation", "evaluate"),
+    "spatialboard_evaluator.scorers.scorer": ("Scorer",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'spatialboard' has no attribute {name!r}")
-    return getattr(import_module(f"spatialboard.{_MODULES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'spatialboard' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -31,12 +31,12 @@ class Problems:
         self.found.append(problem)
 
     @contextmanager
-    def collect(self) -> Iterator[None]:
+    def collect(self, where: str = "") -> Iterator[None]:
         """Notes a UserError raised in the block, and carries on after the block."""
         try:
             yield
         except UserError as error:
-            self.found.extend(error.problems)
+            self.found.extend(f"{where}: {each}" if where else each for each in error.problems)
 
     def raise_if_any(self) -> None:
         if self.found:

@@ -1,7 +1,12 @@
 """Poses: matrices that hold a rotation and a translation."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import AfterValidator
+
+Four = tuple[float, float, float, float]
 
 
 def pose_fault(matrix: ArrayLike, tolerance: float = 1e-2) -> str | None:
@@ -20,6 +25,16 @@ def pose_fault(matrix: ArrayLike, tolerance: float = 1e-2) -> str | None:
         "is not a rotation and a translation above the row 0 0 0 1. "
         "If it is transposed, scaled or mirrored, undo that."
     )
+
+
+def _checked(matrix: ArrayLike) -> ArrayLike:
+    if fault := pose_fault(matrix):
+        raise ValueError(fault.rstrip("."))
+    return matrix
+
+
+# As a field of a record.
+Pose = Annotated[tuple[Four, Four, Four, Four], AfterValidator(_checked)]
 
 
 def inverted(poses: ArrayLike) -> NDArray[np.float64]:

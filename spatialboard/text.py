@@ -1,6 +1,7 @@
 """Users' text files, and users' text on a terminal."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def printable(text: str) -> str:
     """Text without the characters that would steer a terminal or reorder a line."""
     return _CONTROLS.sub("\ufffd", text)
+
+
+def say(message: str) -> None:
+    """Progress and messages, which go to standard error."""
+    print(printable(message), file=sys.stderr)
 
 
 def one_line(text: str) -> str:

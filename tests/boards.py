@@ -1,15 +1,21 @@
 """Small boards and submissions, built without the commands under test."""
 
 import shutil
+from pathlib import Path
 
 import yaml
 
 from spatialboard import shipped
-from spatialboard.board.folder import open_board
+from spatialboard.board.benchmarks import BenchmarkSpec
 from spatialboard.board.items import json_lines
 from spatialboard.board.submissions import bundle_name
+from spatialboard.board.tasks import Benchmark
 from spatialboard.bundles import keys
-from spatialboard.bundles.sealed import write_bundle
+from spatialboard.forms.answers.form import Answers
+from spatialboard.forms.maps.predictions import Maps, Patches
+from spatialboard.kinds.registry import find_kind
+from spatialboard.kinds.sealing import write_bundle
+from spatialboard.opening import open_board
 
 
 def new_board(root, *, papers=False, **config):
@@ -45,6 +51,18 @@ def add_task(root, name, items, truth, *, hidden=True, **spec):
     return open_board(root).task(name)
 
 
+def bare_task(kind):
+    """With one split, `s`, and no files."""
+    spec = BenchmarkSpec(format=1, title="b", tasks={"t": {"kind": kind, "splits": ["s"]}})
+    return Benchmark(Path("b"), spec, find_kind).tasks["t"]
+
+
+def form_of(task, predictions):
+    """By their type, so that a test can seal a form that the task does not take."""
+    known = {Answers: "choice", Patches: "distance", Maps: "dense"}
+    return find_kind(known.get(type(predictions), task.spec.kind)).forms[0]
+
+
 def submit(root, task, method, predictions, *, track=None, owner=None, **details):
     """Seals predictions for a Task into submissions/, and returns the bundle's path."""
     owner, track = owner or f"owner-{method}", task.track(track)
@@ -54,7 +72,8 @@ def submit(root, task, method, predictions, *, track=None, owner=None, **details
     (folder / "submission.yml").write_text(yaml.safe_dump(described))
     path, key = folder / bundle_name(task.id, track), keys.current_key(open_board(root))
     with path.open("wb") as file:
-        write_bundle(file, predictions, task=task, track=track, method=method, owner=owner, key=key)
+        place = {"task": task, "track": track, "method": method, "owner": owner}
+        write_bundle(file, form_of(task, predictions), predictions, key=key, **place)
     return path
 
 

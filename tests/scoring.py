@@ -3,10 +3,12 @@
 import numpy as np
 
 from spatialboard.arrays import namespace
-from spatialboard.board.folder import open_board
-from spatialboard.predictions import Answers, Grid, Maps, Patches, WholeMap
-from spatialboard_evaluator.evaluate import evaluate
+from spatialboard.forms.answers.form import Answers
+from spatialboard.forms.maps.predictions import Grid, Maps, Patches, WholeMap
+from spatialboard.opening import open_board
+from spatialboard_evaluator.evaluate import score_predictions
 from spatialboard_evaluator.scorers.devices import Device
+from spatialboard_evaluator.scorers.scorer import scorer_for
 from spatialboard_evaluator.truth import read_truth
 
 
@@ -18,7 +20,8 @@ def torch_device(name):
 
 
 def evaluated(root, task, predictions, track=None, device="cpu"):
-    return evaluate(read_truth(open_board(root), task), task.track(track), predictions, "m", device)
+    scorer = scorer_for(read_truth(open_board(root), task), task.track(track), device)
+    return score_predictions(scorer, task.track(track), predictions, "m").results
 
 
 def values(root, task, predictions, track=None, device="cpu", method="m"):

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatialboard.board.tasks import Task
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results.schema import ANALYSES, Cell, Finding, Results
 from spatialboard_evaluator.statistics.estimates import Estimated
 from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, Subset
@@ -98,14 +98,14 @@ def _shown_levels(whole: Subset, levels: list[Subset]) -> list[Subset]:
 
 
 def _nearly_a_siblings(task: Task) -> set[str]:
-    """The splits whose scenes are those of a split of another distance task, but for a few.
+    """The splits whose scenes are those of a split of another task, but for a few.
 
-    Anyone can work out a reference's predictions, so its two scores would give those few away.
+    Where anyone can work out a reference's predictions, its two scores would give those few away.
     """
 
     def scenes(of: Task) -> dict[str, set[str | None]]:
         found = defaultdict(set)
-        for item in of.items if of.spec.kind == "distance" else ():
+        for item in of.items if kind_of(of).public_references else ():
             found[item.split].add(item.scene)
         return found
 
@@ -123,7 +123,7 @@ def _nearly_a_siblings(task: Task) -> set[str]:
 def _results(assessment: Assessment, withheld: list[Subset], fewest: int, rounded: bool) -> Results:
     closed = {(subset.split, subset.slice) for subset in withheld}
     subset_order = {(g.split, g.slice): at for at, g in enumerate(assessment.subsets)}
-    metric_order = {name: at for at, name in enumerate(KINDS[assessment.task.spec.kind].by_name)}
+    metric_order = {name: at for at, name in enumerate(kind_of(assessment.task).by_name)}
     cells: list[Cell] = []
     analyses: dict[str, list[Finding]] = defaultdict(list)
     for column in assessment.columns:

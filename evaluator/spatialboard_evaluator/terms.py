@@ -1,6 +1,7 @@
-"""Terms an item: all that a kind hands to the statistics. One would give the truth away.
+"""Terms: each item's own numbers, which a scorer hands to the statistics.
 
-Each array is (terms, items), under a metric's name or one of the keys below.
+They would give the truth away, so they stay private. Each array is (terms, items), and stands under
+a metric's name or under one of the keys below, which no metric can be named.
 """
 
 from typing import Any
@@ -10,9 +11,9 @@ from numpy.typing import NDArray
 Terms = dict[str, NDArray[Any]]
 
 # Of a reference row: which items it has data for. Without the key, all.
-COVERED = "covered"
+COVERED = "(covered)"
 # Of a choice: the number of the label given, for agreement between methods.
-GIVEN = "given"
+GIVEN = "(given)"
 
 
 def variant(analysis: str, against: str, metric: str) -> str:

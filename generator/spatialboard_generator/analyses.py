@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from spatialboard.board.submissions import Details
-from spatialboard.metrics.catalogue import Kind
+from spatialboard.kinds.kind import Kind
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Score, Table
 from spatialboard.results.reported import method_id, read_reported

@@ -11,7 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from markupsafe import Markup
 
 from spatialboard.errors import UserError
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.registry import find_kind
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results import formats
 from spatialboard.results.leaderboard import Table
 from spatialboard.text import one_line, printable
@@ -46,8 +47,9 @@ class Renderer:
             lstrip_blocks=True,
             auto_reload=False,
         )
+        kinds = {task.spec.kind: find_kind(task.spec.kind) for task in site.board.tasks.values()}
         self.environment.globals.update(
-            site=site, at=addresses, say=wording, formats=formats, kinds=KINDS
+            site=site, at=addresses, say=wording, formats=formats, kinds=kinds, kind_of=kind_of
         )
 
     def page(

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
-from spatialboard.board.folder import open_board
 from spatialboard.errors import UserError
+from spatialboard.opening import open_board
 from spatialboard_generator.build import build_site
 
 LOOPBACK = "127.0.0.1"

@@ -4,8 +4,11 @@ from spatialboard.board.tasks import Task
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.formats import ARROWS, value_text
 from spatialboard.results.leaderboard import Score, Table
-from spatialboard.results.schema import REFERENCE_NAMES
+from spatialboard.results.schema import ANALYSES, REFERENCE_NAMES
 from spatialboard.text import count as count  # Templates use it as `say.count`.
+
+# For templates.
+ANALYSIS_TEXTS = ANALYSES
 
 
 def titled(name: str) -> str:
@@ -62,42 +65,3 @@ def direction(metric: Metric) -> str:
 
 def reference_name(name: str) -> str:
     return REFERENCE_NAMES.get(name, name)
-
-
-# Each analysis's heading, and how to read its table. Keys are those of schema.ANALYSES.
-ANALYSIS_TEXTS = {
-    "robustness": (
-        "Robustness",
-        "The headline metric on this split against the first: its drop in percentage points if "
-        "it is a share, else its ratio.",
-    ),
-    "head_to_head": (
-        "Head to head",
-        "The row's score less the column's, on the same scenes. For the first 30 scored methods.",
-    ),
-    "reference_gap": (
-        "Gap to the reference",
-        "The method's score less the reference's, on the items that the reference covers.",
-    ),
-    "agreement": (
-        "Agreement between methods",
-        "How alike two methods err. For the first 30 scored methods.",
-    ),
-    "architecture": (
-        "Agreement with humans, by architecture",
-        "The mean over the scored methods that declare each architecture.",
-    ),
-    "true_intrinsics": (
-        "With the true intrinsics",
-        "The same depths, back-projected with the true camera in place of the method's own.",
-    ),
-    "true_intrinsics_change": (
-        "Change with the true intrinsics",
-        "The score with the true camera less the score with the method's own.",
-    ),
-    "sampling": (
-        "Sampling of the marked pixels",
-        "The same bundle, with the depth at each marked pixel read in three ways.",
-    ),
-    "all_splits": ("All splits together", "Figures that a paper gives over the whole task."),
-}

@@ -1,26 +1,27 @@
 """benchmark.yml: a benchmark's tasks, with their splits, tracks, slices and settings."""
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from spatialboard.board.records import Format, Name, Record, Sha256
+from spatialboard.board.records import Format, Name, Record, Sha256, as_list
+from spatialboard.text import plain_key
 
-KindName = Literal["choice", "depth-order", "distance", "dense", "matching"]
-Sampling = Literal["nearest", "bilinear", "median"]
 Alignment = Literal["none", "scale", "affine", "inverse-affine"]
 
 DEFAULT_TRACK = "default"
-_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+# Format 1 allows these settings on a task of any kind, and ignores them where they do not apply.
+_ALLOWED_ANYWHERE = {"synonyms", "sampling", "depth_range", "constant_guess", "challenge_rsd"}
 
 
 class Track(Record):
     title: str | None = None
     description: str = ""
-    intrinsics: Annotated[Literal["predicted", "given"], _ANY_CASE] = "predicted"
+    intrinsics: Annotated[Literal["predicted", "given"], ANY_CASE] = "predicted"
     prior: bool | None = None
-    alignment: Annotated[Alignment, _ANY_CASE] = "none"
+    alignment: Annotated[Alignment, ANY_CASE] = "none"
 
     @property
     def gives_prior(self) -> bool:
@@ -61,7 +62,12 @@ class Slice(Record):
 
 
 class TaskSpec(Record):
-    kind: Annotated[KindName, _ANY_CASE]
+    """The settings that every task has. A kind adds its own in a subclass."""
+
+    # Whether its tracks may have an alignment.
+    aligns: ClassVar[bool] = False
+
+    kind: Annotated[str, ANY_CASE]
     title: str | None = None
     description: str = ""
     splits: Annotated[tuple[Name, ...], Field(min_length=1)]
@@ -70,12 +76,15 @@ class TaskSpec(Record):
     )
     slices: dict[Name, Slice] = Field(default_factory=dict)
     prompt: str = ""
-    synonyms: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    sampling: Annotated[Sampling, _ANY_CASE] = "nearest"
-    depth_range: tuple[PositiveFloat, PositiveFloat] = (0.001, 1000.0)
+    metrics: Annotated[tuple[Annotated[str, ANY_CASE], ...], BeforeValidator(as_list)] = ()
+    ranked_by: Annotated[str, ANY_CASE] = ""
     max_invalid: Annotated[float, Field(ge=0, le=100)] = 1.0
-    constant_guess: PositiveFloat = 0.5
-    challenge_rsd: PositiveFloat = 0.1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_other_kinds_settings(cls, data: Any) -> Any:
+        unused = _ALLOWED_ANYWHERE - cls.model_fields.keys()
+        return {key: value for key, value in data.items() if plain_key(key) not in unused}
 
     @field_validator("slices", "tracks", mode="before")
     @classmethod
@@ -95,12 +104,11 @@ class TaskSpec(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if len(set(self.splits)) != len(self.splits):
-            raise ValueError("a split is listed twice")
-        if self.depth_range[0] >= self.depth_range[1]:
-            raise ValueError("depth_range should be [nearest, farthest], in metres")
-        if self.kind != "dense" and any(t.alignment != "none" for t in self.tracks.values()):
-            raise ValueError("only a dense task's tracks have an alignment")
+        for name, listed in (("split", self.splits), ("metric", self.metrics)):
+            if len(set(listed)) != len(listed):
+                raise ValueError(f"a {name} is listed twice")
+        if not self.aligns and any(track.alignment != "none" for track in self.tracks.values()):
+            raise ValueError(f"the tracks of a {self.kind} task have no alignment")
         return self
 
 
@@ -117,11 +125,12 @@ class BenchmarkSpec(Record):
     format: Format
     title: str
     description: str = ""
-    truth: Annotated[Literal["hidden", "open"], _ANY_CASE] = "hidden"
+    truth: Annotated[Literal["hidden", "open"], ANY_CASE] = "hidden"
     labels_published: bool = False
     synthetic: bool = False
     paper: str | None = None
     homepage: str | None = None
     citation: str = ""
     inputs: tuple[Download, ...] = ()
-    tasks: Annotated[dict[Name, TaskSpec], Field(min_length=1)]
+    # As written. Each is checked against its kind's settings when `Benchmark.tasks` reads it.
+    tasks: Annotated[dict[Name, dict[str, Any]], Field(min_length=1)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialboard.board.records import Format, Handle, Record, matching
+from spatialboard.board.records import Format, Handle, Record, as_list, matching
 
 CONFIG_FILE = "board.yml"
 
@@ -65,20 +65,15 @@ class Config(Record):
     description: str = ""
     url: Address | None = None
     repository: Annotated[Address, BeforeValidator(_repository_url)] | None = None
-    maintainers: tuple[Handle, ...] = ()
+    maintainers: Annotated[tuple[Handle, ...], BeforeValidator(as_list)] = ()
     quota: Quota = Quota()
-    hosts: tuple[Host, ...] = ()
+    hosts: Annotated[tuple[Host, ...], BeforeValidator(as_list)] = ()
     downloads: Downloads = Downloads()
 
     @field_validator("quota", mode="before")
     @classmethod
     def _bare_count(cls, value: Any) -> Any:
         return {"tries": value} if isinstance(value, str | int) else value
-
-    @field_validator("maintainers", "hosts", mode="before")
-    @classmethod
-    def _bare_list(cls, value: Any) -> Any:
-        return value.replace(",", " ").split() if isinstance(value, str) else value
 
     def may_download(self, url: str) -> bool:
         """Whether the URL is https on one of `hosts`. An entry with a port allows only that one."""

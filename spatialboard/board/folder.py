@@ -10,7 +10,7 @@ from spatialboard import atomic
 from spatialboard.board.benchmarks import BenchmarkSpec
 from spatialboard.board.config import Config
 from spatialboard.board.records import NAME_PATTERN, read_yaml
-from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.board.tasks import Benchmark, FindKind, Task
 from spatialboard.errors import Problems, UserError, suggestion
 
 PRIVATE_VARIABLE = "SPATIALBOARD_PRIVATE"
@@ -25,6 +25,7 @@ class Board:
     root: Path
     config: Config
     private: Path
+    find_kind: FindKind
 
     @property
     def submissions(self) -> Path:
@@ -47,7 +48,11 @@ class Board:
                 if not re.fullmatch(NAME_PATTERN, path.parent.name):
                     problems.add(f"{path.parent}: name it with letters, digits, '-' and '_' only.")
                 with problems.collect():
-                    found[path.parent.name] = Benchmark(path.parent, read_yaml(path, BenchmarkSpec))
+                    benchmark = Benchmark(
+                        path.parent, read_yaml(path, BenchmarkSpec), self.find_kind
+                    )
+                    if benchmark.tasks:
+                        found[benchmark.name] = benchmark
         return found
 
     @cached_property
@@ -84,16 +89,3 @@ class Board:
         if os.fsencode(pattern) not in listed.splitlines():
             atomic.write(ignored, b"\n".join([*listed.splitlines(), os.fsencode(pattern), b""]))
         return f"{source} holds the truth, so .gitignore now lists it. Never commit it."
-
-
-def open_board(folder: str | os.PathLike[str] = ".", private: Path | None = None) -> Board:
-    root = Path(folder)
-    if not (root / "board.yml").is_file():
-        raise UserError(
-            f"{root.resolve()}: is not a board (it has no board.yml). Run this in a board's "
-            "folder, pass --board DIR, or make one with `spatialboard init`."
-        )
-    private = (
-        private or Path(os.environ.get(PRIVATE_VARIABLE) or root / PRIVATE_FOLDER).expanduser()
-    )
-    return Board(root, read_yaml(root / "board.yml", Config), private)

@@ -1,10 +1,11 @@
-"""items.jsonl: the public questions of a task."""
+"""The lines of items.jsonl and truth.jsonl. Each kind has a subclass of both records."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -26,15 +27,6 @@ from spatialboard.text import open_text
 Pixel = tuple[float, float]
 Size = tuple[PositiveInt, PositiveInt]
 Intrinsics = tuple[PositiveFloat, PositiveFloat, float, float]
-
-DEPTH_ORDER_OPTIONS = {"1": "", "2": ""}
-NEEDED = {
-    "choice": ("options",),
-    "depth-order": ("width", "height", "points"),
-    "distance": ("scene", "width", "height", "points"),
-    "dense": ("width", "height"),
-    "matching": ("sizes",),
-}
 
 
 def _stays_inside(value: str) -> str:
@@ -65,6 +57,10 @@ L = TypeVar("L", bound=Line)
 
 
 class Item(Line):
+    """A public question. A kind names the optional fields that it needs, and may add its own."""
+
+    needs: ClassVar[tuple[str, ...]] = ()
+
     split: str
     scene: str | None = None
     images: tuple[str, ...] = ()
@@ -92,14 +88,63 @@ class Item(Line):
 
     @property
     def choices(self) -> dict[str, str]:
-        """Label → text (empty for a bare label), for a choice or a depth-order item."""
-        return self.options or DEPTH_ORDER_OPTIONS
+        """Label → text (empty for a bare label), for an item that is answered in words."""
+        return self.options or {}
 
     @property
     def size(self) -> tuple[int, int]:
         """The image's width and height, for the kinds that have them."""
         assert self.width is not None and self.height is not None
         return self.width, self.height
+
+    @property
+    def own_fields(self) -> dict[str, Any]:
+        """The fields that its kind adds, as JSON values."""
+        added = _added_fields(type(self))
+        return self.model_dump(mode="json", include=added) if added else {}
+
+    def depends_on(self) -> tuple[Any, ...]:
+        """What a prediction depends on, as JSON values. If it changes, bundles are out of date."""
+        options = self.options or {}
+        # Swapping two options' texts changes this order, and fixing a typo as a rule does not.
+        labels = sorted(options, key=lambda label: (options[label].lower(), label))
+        geometry = self.width, self.height, self.points, self.sizes, self.queries
+        return self.id, *geometry, labels, *self.own_fields.values()
+
+    def fault(self) -> str | None:
+        """What is wrong with it, worded to follow "item 'x'". It has the fields in `needs`."""
+        sizes = self.sizes or ([(self.width, self.height)] if self.width and self.height else [])
+        if any(width * height > limits.MAP_PIXELS for width, height in sizes):
+            return f"is over the limit of {limits.MAP_PIXELS // 10**6} megapixels."
+        for width, height in sizes[:1]:
+            for x, y in self.points or self.queries or ():
+                if not (-0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5):
+                    image = f"its {width}×{height} image"
+                    return f"marks ({x:g}, {y:g}), outside {image}. Pixels are (x, y)."
+        return None
+
+
+@cache
+def _added_fields(item: type[Item]) -> set[str]:
+    return item.model_fields.keys() - Item.model_fields.keys()
+
+
+class TruthLine(Line):
+    """What is true of an item. Messages about it name fields, and never quote a value."""
+
+    # Fields that give no answer away, so `check` lets public items have them too.
+    harmless: ClassVar[tuple[str, ...]] = ()
+
+    def files(self) -> Sequence[str]:
+        """The files that belong to this truth, by their paths from truth.jsonl's folder."""
+        return ()
+
+    def check_files(self, folder: Path) -> None:
+        """Called on the first line, to raise a mistake of all the files before any is scored."""
+
+    def fault(self, item: Any) -> str | None:
+        """What is wrong with it, worded to follow "the truth of item 'x'"."""
+        return None
 
 
 def read_lines(path: Path, record: type[L], problems: Problems) -> Iterator[tuple[str, L]]:
@@ -123,10 +168,10 @@ def read_lines(path: Path, record: type[L], problems: Problems) -> Iterator[tupl
             yield where, line
 
 
-def read_items(path: Path, spec: TaskSpec) -> tuple[Item, ...]:
+def read_items(path: Path, record: type[Item], spec: TaskSpec) -> tuple[Item, ...]:
     items = []
     with Problems() as problems:
-        for where, item in read_lines(path, Item, problems):
+        for where, item in read_lines(path, record, problems):
             if fault := item_fault(item, spec):
                 problems.add(f"{where}: item {item.id!r} {fault}")
             items.append(item)
@@ -137,18 +182,9 @@ def item_fault(item: Item, spec: TaskSpec) -> str | None:
     """What keeps an item from belonging to the task, if anything does."""
     if item.split not in spec.splits:
         return f"has the unknown split {item.split!r}. {suggestion(item.split, spec.splits)}"
-    if missing := [field for field in NEEDED[spec.kind] if getattr(item, field) is None]:
+    if missing := [field for field in item.needs if getattr(item, field) is None]:
         return f"lacks {', '.join(missing)}, which a {spec.kind} task needs."
-    if spec.kind == "choice":
-        return None
-    sizes = item.sizes or (item.size,)
-    if any(width * height > limits.MAP_PIXELS for width, height in sizes):
-        return f"is over the limit of {limits.MAP_PIXELS // 10**6} megapixels."
-    width, height = sizes[0]
-    for x, y in item.points or item.queries or ():
-        if not (-0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5):
-            return f"marks ({x:g}, {y:g}), outside its {width}×{height} image. Pixels are (x, y)."
-    return None
+    return item.fault()
 
 
 def items_fingerprint(items: Sequence[Item]) -> str:
@@ -156,17 +192,8 @@ def items_fingerprint(items: Sequence[Item]) -> str:
 
     Bundles store it, so its recipe is part of their format.
     """
-    parts = [
-        (i.id, i.width, i.height, i.points, i.sizes, i.queries, _labels_by_text(i))
-        for i in sorted(items, key=lambda item: item.id)
-    ]
+    parts = [item.depends_on() for item in sorted(items, key=lambda item: item.id)]
     return hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).hexdigest()[:32]
-
-
-def _labels_by_text(item: Item) -> list[str]:
-    """Swapping two options' texts changes this order, and fixing a typo as a rule does not."""
-    options = item.options or {}
-    return sorted(options, key=lambda label: (options[label].lower(), label))
 
 
 def json_lines(records: Iterable[Mapping[str, Any]]) -> str:

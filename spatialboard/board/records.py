@@ -66,6 +66,11 @@ def matching(pattern: str, wanted: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def as_list(value: Any) -> Any:
+    """Takes `a, b` for `[a, b]`."""
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
 Format = Annotated[int, BeforeValidator(_known_format)]
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 Name = Annotated[str, matching(NAME_PATTERN, "made of letters, digits, '-' and '_'")]
@@ -108,21 +113,22 @@ def parse_yaml(
     return validate(documents[0], where, record)
 
 
-def validate(data: object, where: str, record: type[R]) -> R:
+def validate(data: object, where: str, record: type[R], *within: str) -> R:
+    """`within` names the fields that lead to the data, if it is part of a larger file."""
     try:
         return record.model_validate(data)
     except ValidationError as error:
-        raise explain(error, where, record) from None
+        raise explain(error, where, record, *within) from None
 
 
-def explain(error: ValidationError, where: str, record: type[BaseModel]) -> UserError:
+def explain(error: ValidationError, where: str, record: type[BaseModel], *within: str) -> UserError:
     """Pydantic's findings as messages. They never quote a value that a validator did not."""
     findings = error.errors(include_input=False)
     # Under an unknown format, complaints about other fields would mislead.
     findings = [found for found in findings if found["loc"] == ("format",)] or findings
     problems = []
     for found in findings:
-        field = ".".join(str(part) for part in found["loc"] if part != "[key]")
+        field = ".".join(str(part) for part in (*within, *found["loc"]) if part != "[key]")
         if found["type"] == "extra_forbidden":
             hint = suggestion(str(found["loc"][-1]), _fields_at(record, found["loc"][:-1]))
             problems.append(f"{where}: unknown field {field!r}. {hint}")

@@ -1,18 +1,37 @@
 """Benchmarks and tasks as they lie in a board's folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from spatialboard.board.benchmarks import BenchmarkSpec, TaskSpec
 from spatialboard.board.items import Item, items_fingerprint, read_items
-from spatialboard.errors import UserError, suggestion
+from spatialboard.board.records import validate
+from spatialboard.errors import Problems, UserError, suggestion
+from spatialboard.text import plain_key
+
+
+class KindRecords(Protocol):
+    """The part of a kind that says how a task's public files are read."""
+
+    @property
+    def item(self) -> type[Item]: ...
+
+    @property
+    def settings(self) -> type[TaskSpec]: ...
+
+
+# Finds a kind by its name, or raises a UserError.
+FindKind = Callable[[str], KindRecords]
 
 
 @dataclass(frozen=True, eq=False)
 class Benchmark:
     folder: Path
     spec: BenchmarkSpec
+    find_kind: FindKind
 
     @property
     def name(self) -> str:
@@ -20,7 +39,17 @@ class Benchmark:
 
     @cached_property
     def tasks(self) -> dict[str, "Task"]:
-        return {name: Task(self, name, spec) for name, spec in self.spec.tasks.items()}
+        found, path = {}, str(self.folder / "benchmark.yml")
+        with Problems() as problems:
+            for name, fields in self.spec.tasks.items():
+                kind = next((v for key, v in fields.items() if plain_key(key) == "kind"), "")
+                with problems.collect(f"{path}: tasks.{name}.kind"):
+                    settings = self.find_kind(str(kind or "").lower()).settings
+                    with problems.collect():
+                        found[name] = Task(
+                            self, name, validate(fields, path, settings, "tasks", name)
+                        )
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +82,8 @@ class Task:
     @cached_property
     def items(self) -> tuple[Item, ...]:
         """In the file's order, which every array of predictions follows. None: a closed task."""
-        return read_items(self.items_file, self.spec) if self.items_file.exists() else ()
+        record = self.benchmark.find_kind(self.spec.kind).item
+        return read_items(self.items_file, record, self.spec) if self.items_file.exists() else ()
 
     @cached_property
     def fingerprint(self) -> str:

@@ -21,7 +21,6 @@ from pydantic import Field, ValidationError
 from spatialboard import limits
 from spatialboard.board.records import Format, Record
 from spatialboard.bundles.refusals import Refusal
-from spatialboard.predictions import Depth, Form
 
 MAGIC = b"spatialboard bundle\n"
 HEADER_BYTES = 4 * limits.KIB
@@ -39,8 +38,8 @@ class Header(Record):
     task: str
     track: str
     items: str
-    form: Form
-    quantity: Depth | None = None
+    form: str
+    quantity: str | None = None
     key: str
     chunks: Annotated[int, Field(ge=1, le=limits.TASK_ITEMS)]
     # Random, so that chunks cannot move between two bundles with otherwise equal headers.

@@ -10,14 +10,14 @@ from spatialboard.board.submissions import DESCRIPTION, Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Refusal
-from spatialboard.bundles.sealed import inspect_bundle
 from spatialboard.check.faults import BoardFault, BoardFaults
 from spatialboard.errors import UserError, suggestion
+from spatialboard.kinds.registry import BUILT_IN, find_kind
+from spatialboard.kinds.sealing import inspect_bundle
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results.ledger import ledger_file, read_ledger
 from spatialboard.results.reported import read_reported
 from spatialboard.results.schema import read_results, results_file
-
-_TRUTH_FIELDS = {"answer", "distance", "depth", "depths", "pose", "human", "human_matches"}
 
 
 def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
@@ -27,10 +27,12 @@ def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
         with faults.reading(benchmark.folder / "reported.csv"):
             read_reported(benchmark)
     for task in board.tasks.values():
+        with faults.reading(task.benchmark.folder / "benchmark.yml"):
+            kind_of(task)
         with faults.reading(task.items_file):
             fields = {field for item in task.items for field in item.model_extra or ()}
             readable[task.id] = task
-            if task.hidden and (shown := sorted(fields & _TRUTH_FIELDS)):
+            if task.hidden and (shown := sorted(fields & _truth_fields(task))):
                 faults.add(
                     task.items_file,
                     f"is public, but has the truth's field {', '.join(shown)}. Move that to the "
@@ -49,6 +51,12 @@ def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
             hint = suggestion(grant.task, board.tasks)
             faults.add(CONFIG_FILE, f"a grant names the unknown task {grant.task!r}. {hint}")
     return readable
+
+
+def _truth_fields(task: Task) -> set[str]:
+    """Of other kinds too: the `depths` of a depth-order item would give its answer away."""
+    records = [find_kind(name).truth for name in (*BUILT_IN, task.spec.kind)]
+    return {name for each in records for name in each.model_fields if name not in each.harmless}
 
 
 def check_submissions(

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from spatialboard.board.config import CONFIG_FILE
-from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
@@ -12,6 +11,7 @@ from spatialboard.check.contents import check_definitions, check_submissions
 from spatialboard.check.faults import BoardFault, BoardFaults
 from spatialboard.check.pull_request import check_pull_request, open_pull_request
 from spatialboard.check.tree import check_tree
+from spatialboard.opening import open_board
 
 
 def check_board(root: Path, base: str | None = None, author: str | None = None) -> list[BoardFault]:

@@ -88,8 +88,8 @@ def check(
 @app.command()
 def rotate_key(board: BoardOption = HERE) -> None:
     """Seal new bundles to a new key. Old bundles stay readable."""
-    from spatialboard.board.folder import open_board
     from spatialboard.bundles import keys
+    from spatialboard.opening import open_board
 
     opened = open_board(board)
     keys.require_private_keys(opened)

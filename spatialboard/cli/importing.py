@@ -52,7 +52,7 @@ def table(
 def _import(
     board: Path, name: str, source: Path, read: "Callable[[Task], list[Question]]", replace: bool
 ) -> None:
-    from spatialboard.board.folder import open_board
+    from spatialboard.opening import open_board
     from spatialboard_evaluator.authoring.importers.install import install
 
     opened = open_board(board)

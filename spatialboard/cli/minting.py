@@ -45,8 +45,8 @@ def mint(
     board: BoardOption = HERE,
 ) -> None:
     """Build a fresh benchmark, with hidden truth, from RGB-D captures."""
-    from spatialboard.board.folder import open_board
     from spatialboard.board.records import NAME_PATTERN, read_yaml, validate
+    from spatialboard.opening import open_board
     from spatialboard_evaluator.authoring.mint.settings import MintSettings
 
     opened = open_board(board)

@@ -1,12 +1,11 @@
 """Arguments that several commands share, and the two output streams."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from spatialboard.text import printable
+from spatialboard.text import say as say
 
 HERE = Path()
 
@@ -22,11 +21,6 @@ DeviceOption = Annotated[
     Literal["auto", "cpu", "cuda"],
     typer.Option("--device", help="Where to compute."),
 ]
-
-
-def say(message: str) -> None:
-    """Progress and messages, which go to standard error."""
-    print(printable(message), file=sys.stderr)
 
 
 def show(result: str) -> None:

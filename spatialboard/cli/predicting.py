@@ -5,9 +5,9 @@ import inspect
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -24,9 +24,6 @@ from spatialboard.cli.options import (
 )
 from spatialboard.errors import UserError, suggestion
 from spatialboard.forms.options import Reading, flag
-
-if TYPE_CHECKING:
-    from spatialboard.results.leaderboard import Table
 
 app = typer.Typer()
 
@@ -129,22 +126,22 @@ def pack(
     reading: Reading,
 ) -> None:
     """Validate, reduce and seal predictions into submissions/ID/."""
-    from spatialboard.board.folder import open_board
     from spatialboard.forms.request import Request, parse_sources
+    from spatialboard.opening import open_board
     from spatialboard.packing.reading import read_predictions
     from spatialboard.packing.submitting import destination, seal_submission
 
     opened = open_board(board)
     task = opened.task(name)
-    request = Request(task, task.track(track), reading, _progress())
+    request = Request(task, task.track(track), reading, _progress(), preview=bool(preview))
     task.require_open()
     to = destination(opened, task, request.track_name, method, owner, title)
-    understood = read_predictions(request, parse_sources(paths, task))
+    form, result = read_predictions(request, parse_sources(paths, task))
     if preview:
         from spatialboard.forms.maps.preview import write_preview
 
-        write_preview(preview, task, understood, inputs)
-    say(seal_submission(to, understood).report)
+        write_preview(preview, task, result, inputs)
+    say(seal_submission(to, form, result).report)
 
 
 @app.command()
@@ -165,47 +162,29 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Score predictions on the spot, where the truth is at hand. Writes nothing."""
-    from spatialboard.board.folder import open_board
     from spatialboard.board.submissions import check_method_id, read_methods
     from spatialboard.forms.request import Request, parse_sources
-    from spatialboard.packing.reading import read_predictions
+    from spatialboard.opening import open_board
     from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import leaderboard
     from spatialboard.results.schema import read_results
+    from spatialboard_evaluator.evaluate import read_and_score
     from spatialboard_evaluator.truth import read_truth
 
     opened = open_board(board)
     task = opened.task(name)
-    track = task.track(track)
-    task.require_open()
+    request = Request(task, track := task.track(track), reading, _progress())
     if by and by not in task.spec.slices:
         raise UserError(f"{task.id} has no slice {by!r}. {suggestion(by, task.spec.slices)}")
-    check_method_id(method)
-    truth = read_truth(opened, task)
-    request = Request(task, track, reading, _progress())
-    understood = read_predictions(request, parse_sources(paths, task))
-
-    # Only now, so that a mistake in the files does not wait for the scorers to load.
-    from spatialboard_evaluator.evaluate import evaluate as score_locally
-
     methods = read_methods(opened) if with_board else {}
     # No method's id has a space in it.
-    method = f"{method} (local)" if method in methods else method
-    local = score_locally(truth, track, understood.predictions, method, device)
-    understood.confirm()
-    say(understood.summary)
-    results = read_results(opened, task.id, track) if with_board else None
-    ranked = leaderboard(task, track, results, methods, newcomer=local)
-    tables = ranked.sliced[by] if by else list(ranked.overall.values())
-    show(FORMATS[format](tables if with_board else [_alone(table) for table in tables]))
-
-
-def _alone(table: "Table") -> "Table":
-    """The table without the papers' rows, and without places, which mean nothing alone."""
-    rows = tuple(
-        replace(row, scores={m: s for m, s in row.scores.items() if m not in ("rank", "mean_rank")})
-        for row in table.rows
-        if row.source != "reported"
-    )
-    metrics = tuple(m for m in table.metrics if any(m.name in row.scores for row in rows))
-    return replace(table, rows=rows, metrics=metrics)
+    method = f"{method} (local)" if check_method_id(method) in methods else method
+    truth = read_truth(opened, task)
+    local = read_and_score(truth, request, parse_sources(paths, task), method, device)
+    say(local.summary)
+    tables = local.tables(by)
+    if with_board:
+        results = read_results(opened, task.id, track)
+        ranked = leaderboard(task, track, results, methods, newcomer=local.results)
+        tables = ranked.sliced[by] if by else list(ranked.overall.values())
+    show(FORMATS[format](tables))

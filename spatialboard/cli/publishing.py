@@ -32,7 +32,7 @@ def build(
     board: BoardOption = HERE,
 ) -> None:
     """Render the site from results/ and the public definitions."""
-    from spatialboard.board.folder import open_board
+    from spatialboard.opening import open_board
     from spatialboard_generator.build import build_site, build_sources
 
     opened = open_board(board)
@@ -66,7 +66,7 @@ def summary(
     board: BoardOption = HERE,
 ) -> None:
     """Print a benchmark's tasks side by side, and rank the methods that have them all."""
-    from spatialboard.board.folder import open_board
+    from spatialboard.opening import open_board
     from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import read_leaderboards
     from spatialboard.results.summary import EVERY, side_by_side, summaries
@@ -95,7 +95,7 @@ def sweeps(
     board: BoardOption = HERE,
 ) -> None:
     """Print the scores of each family against a setting that its members vary."""
-    from spatialboard.board.folder import open_board
+    from spatialboard.opening import open_board
     from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import read_leaderboards
     from spatialboard.results.sweeps import sweeps as sweeps_in

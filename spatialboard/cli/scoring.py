@@ -23,7 +23,7 @@ def score(
     board: BoardOption = HERE,
 ) -> None:
     """Bring results/ up to date, and print what moved."""
-    from spatialboard.board.folder import open_board
+    from spatialboard.opening import open_board
     from spatialboard_evaluator.run.cluster import cluster_workers
     from spatialboard_evaluator.run.push import score_and_push
     from spatialboard_evaluator.run.score import ScoreOptions, only_run, score_board

@@ -23,8 +23,8 @@ def table(
     board: BoardOption = HERE,
 ) -> None:
     """Print a task's leaderboard. Selecting rows never renumbers them."""
-    from spatialboard.board.folder import open_board
-    from spatialboard.metrics.catalogue import KINDS
+    from spatialboard.kinds.task_metrics import kind_of
+    from spatialboard.opening import open_board
     from spatialboard.results.fingerprints import out_of_date
     from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import read_leaderboards
@@ -34,7 +34,7 @@ def table(
     with Problems() as problems:
         tracks = _chosen(problems, "track", track, task.spec.tracks)
         splits = _chosen(problems, "split", split, task.spec.splits)
-        columns = _chosen(problems, "metric", metrics, KINDS[task.spec.kind].by_name)
+        columns = _chosen(problems, "metric", metrics, kind_of(task).by_name)
         _chosen(problems, "slice", [by] if by else [], task.spec.slices)
     tables = []
     for ranked in read_leaderboards(opened, task, tracks=tracks):

@@ -1,4 +1,4 @@
-"""What is wrong with a map, raised where its file and item are not known."""
+"""What is wrong with an output, raised where its file and item are not known."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from spatialboard.errors import UserError
 
 
 class Fault(Exception):
-    """A cause and its fix, worded to follow a file's name. It quotes none of a map's values."""
+    """A cause and its fix, worded to follow a file's name. It quotes none of the file's values."""
 
 
 def damaged(kind: str) -> Fault:

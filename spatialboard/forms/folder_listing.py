@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx", ".xlsm")
+
 
 def files_in(folder: Path) -> list[str]:
     """Paths within it, with '/' between their parts. Links are followed; hidden files are not."""

@@ -17,6 +17,7 @@ Quantity = Literal[
 Fit = Literal["stretch", "crop", "pad"]
 Pixels = Literal["map", "image", "normalised"]
 Centres = Literal["integer", "half"]
+_CAMERAS = ("intrinsics", "focal", "fov")
 
 
 def _option(about: str, metavar: str | None = None, default: Any = None) -> Any:
@@ -29,7 +30,7 @@ class Reading:
     preset: str | None = _option(
         "Read a known model's output as it is; `spatialboard presets` lists them.", "MODEL"
     )
-    scale: float | None = _option("Stored units a metre: 1000 for millimetres.", "N")
+    scale: float | None = _option("Stored units per metre: 1000 for millimetres.", "N")
     fit: Fit | None = _option("How the image was brought to a map of another aspect ratio.")
     pattern: str | None = _option("Where the maps lie in PATH, as in '{id}/depth.npy'.", "TEXT")
     numbered: bool | None = _option("Maps are numbered in the order of their scene's items.")
@@ -64,17 +65,12 @@ class Reading:
                 if (number := getattr(self, name)) is not None and not 0 < number < most:
                     below = "" if most == math.inf else f" below {most}"
                     problems.add(f"{flag(name)} should be a positive number{below}, not {number}.")
-            if len(cameras := self.given("intrinsics", "focal", "fov")) > 1:
+            if len(cameras := [flag(name) for name in self.given() if name in _CAMERAS]) > 1:
                 problems.add(f"{' and '.join(cameras)} each give the camera. Keep one.")
 
-    def given(self, *names: str) -> list[str]:
-        """The flags of those among the named options that are set."""
-        return [flag(name) for name in names if getattr(self, name) is not None]
-
-    @property
-    def for_maps(self) -> list[str]:
-        others = ("id_column", "answer_column", "missing")
-        return self.given(*(option.name for option in fields(self) if option.name not in others))
+    def given(self) -> dict[str, Any]:
+        """The options that are set."""
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 def flag(name: str) -> str:

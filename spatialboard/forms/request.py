@@ -1,15 +1,14 @@
 """What a researcher asks to have read, and what comes of reading it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spatialboard.board.benchmarks import Track
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, suggestion
 from spatialboard.forms.options import Reading
-from spatialboard.predictions import Predictions, WholeMap
 
 # Called with how many items are done, and of how many.
 Progress = Callable[[int, int], None]
@@ -28,6 +27,8 @@ class Request:
     track_name: str
     reading: Reading
     progress: Progress = lambda done, total: None
+    # Whether to keep a few whole outputs, to draw them.
+    preview: bool = False
 
     @property
     def track(self) -> Track:
@@ -38,12 +39,11 @@ class Request:
 class ReadResult:
     """Predictions, with an account of how they were read."""
 
-    predictions: Predictions
+    predictions: Any
     # Lines for the researcher, by heading.
     account: dict[str, str]
-    # Where the predictions were maps: an item's whole map, and the items to preview.
-    whole: Callable[[int], WholeMap | None] = lambda position: None
-    shown: Sequence[int] = ()
+    # For the preview: whole outputs, by their items' ids.
+    shown: dict[str, Any] = field(default_factory=dict)
     # Whole maps are read as they are used. Called after that, this raises their faults.
     confirm: Callable[[], None] = lambda: None
 

@@ -35,6 +35,10 @@ class Metric:
     # Whether the definition is this project's and not a paper's.
     ours: bool = False
 
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower", None):
+            raise ValueError(f"`better` should be 'higher', 'lower' or None in {self.name!r}")
+
     @property
     def derived(self) -> bool:
         """Whether it has no formula, and is worked out from other metrics."""

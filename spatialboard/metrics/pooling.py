@@ -1,14 +1,17 @@
-"""How a metric's terms an item become one number.
+"""How a metric's values for single items become one score.
 
-Terms are first reduced to statistics a scene. The score is a finish on the statistics' sums,
-and a bootstrap draw is the same finish on their weighted sums, so one matrix product gives every
-draw of every method. Arrays are float64: terms are (methods, terms, items), statistics are
-(methods, statistics, scenes), and sums are (methods, statistics, draws).
+A metric gives each item one or more numbers, its terms. These are summed up per scene, as
+statistics. `finish` turns the sum of the statistics over all scenes into the score. A bootstrap
+draw is the same with each scene weighted by how often it was drawn, so one matrix product gives
+every draw of every method.
+
+Arrays are float64: terms are (methods, terms, items), statistics are (methods, statistics, scenes),
+and sums are (methods, statistics, draws).
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +47,14 @@ class Pooling:
     interval: Literal["studentised", "percentile", "wilson"]
     # Which items count, as (methods, items). By default all do.
     counted: Callable[[Floats], NDArray[np.bool_]] | None = None
+    # Whether it has no value for one item alone.
+    needs_several: bool = False
+
+    def of_each_item(self, terms: NDArray[Any]) -> Floats:
+        """Each item's own score, from one method's terms (terms, items)."""
+        alone = Scenes(np.arange(terms.shape[-1]), np.ones(terms.shape[-1], np.intp))
+        scores: Floats = self.finish(self.per_scene(terms[None].astype(np.float64), alone))[0]
+        return scores
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
@@ -128,6 +139,7 @@ SPREAD = Pooling(
     _spread,
     _mean,
     "studentised",
+    needs_several=True,
 )
 KAPPA = Pooling(
     "Taken over all the items that the humans answered.",
@@ -135,4 +147,5 @@ KAPPA = Pooling(
     cohens_kappa,
     "percentile",
     counted=lambda terms: terms[:, 1] >= 0,
+    needs_several=True,
 )

@@ -9,13 +9,14 @@ from typing import Any
 
 from spatialboard import atomic
 from spatialboard.board.config import CONFIG_FILE, Config
-from spatialboard.board.folder import Board, open_board
+from spatialboard.board.folder import Board
 from spatialboard.board.git import Git
 from spatialboard.board.records import FORMAT, parse_yaml, validate
 from spatialboard.bundles import keys
 from spatialboard.errors import UserError
 from spatialboard.new_board import starter_files
 from spatialboard.new_board.pin import PIN_FILE, is_pinned, pin_files
+from spatialboard.opening import open_board
 from spatialboard.text import open_text
 
 _ON_GITHUB = re.compile(r"https://github\.com/([\w-]+)/([\w.-]+)")
@@ -57,7 +58,7 @@ def init_board(
             addresses = {k: v for k, v in addresses.items() if not getattr(own.config, k)}
         settings = addresses | settings
         text = starter_files.with_settings(
-            starter_files.CONFIG if is_new else _read(path), settings
+            starter_files.template(CONFIG_FILE) if is_new else _read(path), settings
         )
     else:
         text = _read(path)

@@ -18,56 +18,14 @@ GITHUB_FILES = (
     ".github/pull_request_template.md",
 )
 
-CONFIG = """\
-format: 1
-title: spatialboard
-description:
-# Where the site is published, and the repository that takes pull requests.
-url:
-repository:
-# GitHub handles of the people who run the board. No quota applies to them.
-maintainers: []
-# Bundles that an owner may have scored on one task and track, in so many days.
-quota:
-  tries: 3
-  days: 30
-# Hosts that bundles too large for git may be downloaded from, and that they redirect to.
-hosts: []
-"""
 
-_README = """\
-# {title}
-
-A leaderboard run with spatialboard. Predictions are sealed, so only the maintainers can read them.
-
-To submit, fork and clone this repository, then:
-
-```sh
-pip install -r .github/requirements.txt
-spatialboard items BENCHMARK/TASK
-spatialboard pack PREDICTIONS --task BENCHMARK/TASK --method ID --owner YOUR_GITHUB_HANDLE
-```
-
-Commit `submissions/ID/` and open a pull request. Your row appears after the merge, once the
-maintainers' machine has scored it.
-
-| Path | Holds |
-| --- | --- |
-| `benchmarks/` | Each benchmark's tasks and public items |
-| `submissions/` | A folder a method |
-| `results/` | Scores and the ledger of tries, written by `spatialboard score` |
-| `board.yml`, `board.pub` | The board's rules, and the key that predictions are sealed to |
-"""
-
-_OWNERS = """\
-# A maintainer reviews every pull request. `spatialboard init --adopt` writes the handles.
-{rule}
-"""
+def template(name: str) -> str:
+    return (Path(__file__).with_name("templates") / name).read_text("utf-8")
 
 
 def starter_files(config: Config) -> dict[str, bytes]:
     written = {
-        "README.md": _README.format(title=_as_markdown(config.title)),
+        "README.md": template("README.md").format(title=_as_markdown(config.title)),
         ".gitignore": "/.private/\n/.venv/\n/site/\n",
         ".gitattributes": "*.sealed binary\n*.json text eol=lf\n*.jsonl text eol=lf\n",
         "submissions/.gitkeep": "",
@@ -92,7 +50,7 @@ def benchmark_files() -> dict[str, bytes]:
 
 def code_owners(config: Config) -> str:
     handles = " ".join(f"@{handle}" for handle in config.maintainers)
-    return _OWNERS.format(rule=f"* {handles}" if handles else "# * @HANDLE")
+    return template("CODEOWNERS").format(rule=f"* {handles}" if handles else "# * @HANDLE")
 
 
 def with_settings(text: str, settings: Mapping[str, object]) -> str:

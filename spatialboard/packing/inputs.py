@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spatialboard.board.benchmarks import Track
-from spatialboard.board.folder import open_board
 from spatialboard.board.items import Intrinsics, Item, Pixel, Size
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError, suggestion
 from spatialboard.forms.item_names import unit_names, units
+from spatialboard.opening import open_board
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Folder = str | os.PathLike[str]
+AnyPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Input:
     # The prior's units a metre, and thinner priors by their number of readings.
     prior_scale: float | None
     sparse_priors: dict[str, Path] | None
+    # The fields that a plug-in's kind adds to its items.
+    extra: dict[str, Any] | None
 
     @property
     def image(self) -> Path:
@@ -80,7 +82,6 @@ class Group:
 
 
 def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
-    asks = task.spec.kind in ("choice", "depth-order")
     sparse = item.attribute("sparse_priors") if track.gives_prior else None
     return Input(
         item.id,
@@ -90,7 +91,7 @@ def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
         item.frame,
         tuple(root / image for image in item.images),
         item.question or task.spec.prompt or None,
-        dict(item.choices) if asks else None,
+        dict(item.choices) or None,
         item.width,
         item.height,
         item.points,
@@ -100,10 +101,11 @@ def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
         root / item.prior if item.prior and track.gives_prior else None,
         item.attribute("prior_scale") if track.gives_prior else None,
         {n: root / str(file) for n, file in sparse.items()} if isinstance(sparse, dict) else None,
+        item.own_fields or None,
     )
 
 
-def groups_of(task: Task, track: str, inputs: Folder | None, split: str | None) -> list[Group]:
+def groups_of(task: Task, track: str, inputs: AnyPath | None, split: str | None) -> list[Group]:
     task.require_open()
     if split is not None and split not in task.spec.splits:
         raise UserError(f"{task.id} has no split {split!r}. {suggestion(split, task.spec.splits)}")
@@ -121,8 +123,8 @@ def groups(
     task: str,
     track: str | None = None,
     *,
-    board: Folder = ".",
-    inputs: Folder | None = None,
+    board: AnyPath = ".",
+    inputs: AnyPath | None = None,
     split: str | None = None,
 ) -> list[Group]:
     """A task's items by video group, or else by scene. `inputs` is where their files lie."""
@@ -134,8 +136,8 @@ def items(
     task: str,
     track: str | None = None,
     *,
-    board: Folder = ".",
-    inputs: Folder | None = None,
+    board: AnyPath = ".",
+    inputs: AnyPath | None = None,
     split: str | None = None,
 ) -> list[Input]:
     """A task's items, group after group. `inputs` is where their files lie."""

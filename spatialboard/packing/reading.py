@@ -1,43 +1,65 @@
-"""Reads a researcher's files in whichever form the task takes."""
+"""Reads a method's files, or its outputs in memory, in whichever form the task takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from spatialboard.errors import UserError
-from spatialboard.forms.answers.tables import REPLY_FILE, TABLE_SUFFIXES, read_answers
-from spatialboard.forms.containers.opening import OPENERS
-from spatialboard.forms.folder_listing import files_in
-from spatialboard.forms.maps.reading import read_maps
-from spatialboard.forms.matches.reading import read_matches
+from spatialboard.errors import Problems, UserError
+from spatialboard.forms.form import Form, Reader
+from spatialboard.forms.item_names import Checklist, Names
+from spatialboard.forms.options import flag
+from spatialboard.forms.records import Records
 from spatialboard.forms.request import ReadResult, Request, Source
+from spatialboard.kinds.registry import find_kind
+
+Given = Sequence[Source] | Mapping[Any, Any]
 
 
-def read_predictions(request: Request, sources: Sequence[Source]) -> ReadResult:
-    task, reading, kind = request.task, request.reading, request.task.spec.kind
-    refuse_map_options(request)
-    if kind == "matching":
-        return read_matches(request, sources)
-    tables = [source.path for source in sources if source.path.suffix.lower() in TABLE_SUFFIXES]
-    if tables and kind in ("distance", "dense"):
-        raise UserError(f"{tables[0]}: is a table, and {task.id} takes maps. Pass their folder.")
-    if tables and reading.for_maps:
-        raise UserError(f"{tables[0]}: holds answers. Leave out {', '.join(reading.for_maps)}.")
-    if kind == "choice" or (
-        kind == "depth-order" and not reading.for_maps and not any(map(_holds_maps, sources))
-    ):
-        return read_answers(request, sources)
-    return read_maps(request, sources)
+def form_for(request: Request, given: Given = ()) -> Form:
+    """Of the forms that may be in the files, the first that takes all the options."""
+    forms = find_kind(request.task.spec.kind).forms
+    if len(forms) > 1 and not isinstance(given, Mapping):
+        forms = tuple(f for f in forms if all(f.recognises(s.path) for s in given)) or forms
+    options = [name for name in request.reading.given() if name != "missing"]
+    for form in forms:
+        if set(options) <= set(form.options):
+            return form
+    unused = ", ".join(flag(name) for name in options if name not in forms[0].options)
+    raise UserError(f"For {request.task.id}, these are {forms[0].noun}. Leave out {unused}.")
 
 
-def refuse_map_options(request: Request) -> None:
-    takes = {"choice": "answers", "matching": "matches"}.get(request.task.spec.kind)
-    if takes and (flags := request.reading.for_maps):
-        raise UserError(f"{request.task.id} takes {takes}, not maps. Leave out {', '.join(flags)}.")
-    if takes == "matches" and request.reading.answer_column:
-        raise UserError(f"{request.task.id} takes matches, not answers. Leave out --answer-column.")
+def read_predictions(request: Request, given: Given) -> tuple[Form, ReadResult]:
+    """From files, or from a mapping of each item's id to its output."""
+    form = form_for(request, given)
+    reader = form.reader(request)
+    with Problems() as problems:
+        found: Checklist[Callable[[], Any]] = Checklist(request.task, problems)
+        if isinstance(given, Mapping):
+            where, names = "The predictions", Names(request.task)
+            for key in given:
+                found.enter(names, str(key), f"Item {str(key)!r}", partial(given.get, key))
+        else:
+            where = ", ".join(str(source.path) for source in given)
+            for source in given:
+                with problems.collect():
+                    reader.discover(source, found)
+        account = found.close(where, request.reading.missing)
+        make = partial(_from_memory if isinstance(given, Mapping) else _from_file, reader, found)
+        records = Records(request, where, found.places, make)
+        if problems.found:
+            # The run has failed already, so it may as well say all that is wrong.
+            records.each()
+    result = reader.gather(records)
+    return form, replace(result, account=account | result.account, confirm=records.raise_faults)
 
 
-def _holds_maps(source: Source) -> bool:
-    files = files_in(source.path) if source.path.is_dir() else [source.path.name]
-    if any(file.endswith(REPLY_FILE) for file in files):
-        return False
-    return any(file.rpartition(".")[2].lower() in OPENERS for file in files)
+def _from_file(reader: Reader[Any, Any], found: Checklist[Any], position: int) -> Any:
+    return reader.reduce(reader.items[position], found.found[position]())
+
+
+def _from_memory(reader: Reader[Any, Any], found: Checklist[Any], position: int) -> Any:
+    value = found.found[position]()
+    if value is None:
+        return None
+    return reader.reduce(reader.items[position], *reader.outputs(1, value, {}))

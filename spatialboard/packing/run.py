@@ -1,29 +1,28 @@
 """Packs from inside an inference loop, so that whole maps need never be written."""
 
 import hashlib
-import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
-from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import bundle_name
-from spatialboard.errors import Problems, UserError, suggestion
-from spatialboard.forms.containers.in_memory import array_of, fields_of, one_each
+from spatialboard.errors import Problems, UserError
+from spatialboard.forms.containers.in_memory import fields_of
 from spatialboard.forms.faults import blaming
 from spatialboard.forms.item_names import Checklist, Names
 from spatialboard.forms.maps.preview import write_preview
-from spatialboard.forms.options import Reading
-from spatialboard.forms.request import Request
-from spatialboard.packing.collectors import AnswerCollector, Collector, MapCollector, MatchCollector
-from spatialboard.packing.inputs import Folder, Group, Input, groups_of
+from spatialboard.forms.records import Records
+from spatialboard.forms.request import ReadResult, Request
+from spatialboard.opening import open_board
+from spatialboard.packing.inputs import AnyPath, Group, Input, groups_of
 from spatialboard.packing.journal import Journal
-from spatialboard.packing.reading import refuse_map_options
+from spatialboard.packing.keywords import reading_from
+from spatialboard.packing.reading import form_for
 from spatialboard.packing.submitting import Destination, destination, local_folder, seal_submission
-from spatialboard.text import printable
+from spatialboard.text import say
 
 Target = Input | Group | str | Sequence[Input | str]
 
@@ -35,27 +34,28 @@ class Run:
         self,
         request: Request,
         to: Destination,
-        inputs: Folder | None,
-        preview: Folder | None,
+        inputs: AnyPath | None,
+        preview: AnyPath | None,
         resume: bool,
     ) -> None:
         self._request, self._to, self._inputs, self._preview = request, to, inputs, preview
         self._task, self._names = request.task, Names(request.task)
-        self._collector = _collector(request)
+        self._form = form_for(request)
+        self._reader = self._form.reader(request)
         self._added: set[int] = set()
         # Kept from the journal until they are checked, lest a corrected script resume on them.
         self._unchecked: dict[int, bytes] = {}
-        self._open = True
+        self._open, self._checked = True, not self._reader.checked_first
         # The sealed bundle's path, once the run has finished.
         self.bundle: Path | None = None
         order = hashlib.sha256("\n".join(self._names.ids).encode()).hexdigest()
-        options = {k: v for k, v in asdict(request.reading).items() if v is not None}
+        options = request.reading.given()
         del options["missing"]
         name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
         about = {"items": self._task.fingerprint, "order": order, "options": options}
         self._journal = Journal(local_folder(to.board) / name, about, resume=resume)
         if done := len(self._journal.spans):
-            _say(
+            say(
                 f"Resuming with {done:,} of {len(self._task.items):,} items done. If the model has "
                 "changed since, pass resume=False."
             )
@@ -131,27 +131,42 @@ class Run:
         if output is None:
             yield from [b""] * len(positions)
         elif not listed:
-            yield from self._collector.records(positions, output, extras)
+            outputs = self._reader.outputs(len(positions), output, extras)
+            for position, each in zip(positions, outputs, strict=True):
+                yield self._reader.dump(self._reader.reduce(self._task.items[position], each))
         elif len(output) != len(positions):
             raise UserError(
                 f"{len(output)} outputs came for {len(positions)} items. Give one each."
             )
         else:
-            split = {name: one_each(name, value, len(output)) for name, value in extras.items()}
+            split = {
+                name: self._reader.split(name, value, len(output)) for name, value in extras.items()
+            }
             for at, (position, each) in enumerate(zip(positions, output, strict=True)):
                 own = {name: values[at] for name, values in split.items() if values[at] is not None}
                 yield from self._records([position], each, own, True)
 
     def _check_early(self, *, leaving: bool) -> None:
-        try:
-            checked = self._collector.check_early(leaving=leaving)
-        except UserError:
-            self._close()
-            raise
-        if checked:
+        """Refuses a mistake that all outputs share before a whole run is spent on it."""
+        first = {position: record for position, record in self._unchecked.items() if record}
+        if not self._checked and first and (leaving or len(first) >= self._reader.checked_first):
+            self._checked = True
+            try:
+                self._gather("The first outputs", first, first.__getitem__)
+            except UserError:
+                self._close()
+                raise
+        if self._checked or leaving:
             for position, record in self._unchecked.items():
                 self._journal.append(position, record)
             self._unchecked.clear()
+
+    def _gather(
+        self, where: str, present: Iterable[int], dumped: Callable[[int], bytes]
+    ) -> ReadResult:
+        places, load = dict.fromkeys(present, where), self._reader.load
+        records = Records(self._request, where, places, lambda at: load(dumped(at)))
+        return replace(self._reader.gather(records), confirm=records.raise_faults)
 
     def finish(self) -> Path:
         """Seals the bundle. A `with` block calls this itself."""
@@ -166,51 +181,15 @@ class Run:
         present = [position for position, (_, length) in journal.spans.items() if length]
         if failed := len(journal.spans) - len(present):
             account["failed"] = f"{failed:,}, added as None"
-        understood = self._collector.understood(journal.read, present)
-        understood = replace(understood, account=account | understood.account)
-        if self._preview and understood.shown:
-            write_preview(Path(self._preview), self._task, understood, self._inputs)
-        packed = seal_submission(self._to, understood)
+        result = self._gather("The outputs", present, journal.read)
+        result = replace(result, account=account | result.account)
+        if self._preview and result.shown:
+            write_preview(Path(self._preview), self._task, result, self._inputs)
+        packed = seal_submission(self._to, self._form, result)
         self._close(finished=True)
-        _say(packed.report)
+        say(packed.report)
         self.bundle = packed.path
         return packed.path
-
-
-def _collector(request: Request) -> Collector:
-    kind = request.task.spec.kind
-    refuse_map_options(request)
-    if kind == "matching":
-        return MatchCollector(request)
-    if kind == "choice" or (kind == "depth-order" and not request.reading.for_maps):
-        return AnswerCollector(request)
-    return MapCollector(request)
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-
-
-def _reading(options: dict[str, Any]) -> Reading:
-    """The options as the command line would give them, whatever types the script holds them in."""
-    types = {option.name: get_args(option.type) for option in fields(Reading)}
-    plain: dict[str, Any] = {}
-    for name, value in options.items():
-        if name not in types:
-            raise UserError(f"submit() has no option {name!r}. {suggestion(name, list(types))}")
-        if value is None:
-            continue
-        if float in types[name]:
-            try:
-                plain[name] = float(value.item() if hasattr(value, "item") else value)
-            except (TypeError, ValueError, RuntimeError, OverflowError):
-                raise UserError(f"submit(): {name}= should be one number.") from None
-        elif name == "intrinsics" and not isinstance(value, str | Path):
-            with blaming("submit()"):
-                plain[name] = str(array_of(name, value).astype(float).tolist())
-        else:
-            plain[name] = bool(value) if bool in types[name] else str(value)
-    return Reading(**plain)
 
 
 def submit(
@@ -220,17 +199,17 @@ def submit(
     method: str,
     owner: str,
     name: str | None = None,
-    board: Folder = ".",
-    inputs: Folder | None = None,
-    preview: Folder | None = None,
+    board: AnyPath = ".",
+    inputs: AnyPath | None = None,
+    preview: AnyPath | None = None,
     resume: bool = True,
     **options: Any,
 ) -> Run:
     """Starts a run, or resumes one. `options` are those of `pack`, such as quantity="depth"."""
-    reading = _reading(options)
+    reading = reading_from("submit", options)
     opened = open_board(board)
     chosen = opened.task(task)
     chosen.require_open()
-    request = Request(chosen, chosen.track(track), reading)
+    request = Request(chosen, chosen.track(track), reading, preview=bool(preview))
     to = destination(opened, chosen, request.track_name, method, owner, name)
     return Run(request, to, inputs, preview, resume)

@@ -20,9 +20,10 @@ from spatialboard.board.submissions import (
 )
 from spatialboard.board.tasks import Task
 from spatialboard.bundles.keys import current_key
-from spatialboard.bundles.sealed import write_bundle
 from spatialboard.errors import Problems, UserError
+from spatialboard.forms.form import Form
 from spatialboard.forms.request import ReadResult
+from spatialboard.kinds.sealing import write_bundle
 
 LOCAL_FOLDER = ".packed"
 
@@ -108,21 +109,22 @@ def local_folder(board: Board) -> Path:
     return folder
 
 
-def seal_submission(to: Destination, understood: ReadResult) -> Packed:
+def seal_submission(to: Destination, form: Form, result: ReadResult) -> Packed:
     name = bundle_name(to.task.id, to.track)
     # Its size is known only once it is written, and a killed run must leave nothing to commit.
     path = local_folder(to.board) / f"{to.method}.{name}"
     with atomic.replacing(path) as file:
         write_bundle(
             file,
-            understood.predictions,
+            form,
+            result.predictions,
             task=to.task,
             track=to.track,
             method=to.method,
             owner=to.submission.owner,
             key=to.key,
         )
-        understood.confirm()
+        result.confirm()
     if not (to.folder / DESCRIPTION).exists():
         fields = {"format": FORMAT, "name": to.submission.name, "owner": to.submission.owner}
         described = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
@@ -138,7 +140,7 @@ def seal_submission(to: Destination, understood: ReadResult) -> Packed:
             first = [f"Take this track's old entry out of `bundles` in {to.folder / DESCRIPTION}."]
     return Packed(
         path,
-        f"Read for {to.task.id} ({to.track}):\n{understood.summary}\n"
+        f"Read for {to.task.id} ({to.track}):\n{result.summary}\n"
         f"Sealed {path} ({size:,} bytes).\n\n{_steps(to, first)}",
     )
 

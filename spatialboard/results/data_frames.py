@@ -1,12 +1,13 @@
 """A leaderboard as a pandas DataFrame, for a reader's own analysis."""
 
 import os
+from collections.abc import Sequence
 
 import pandas as pd
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard.results.formats import CSV_COLUMNS, long_form
-from spatialboard.results.leaderboard import read_leaderboards
+from spatialboard.results.leaderboard import Table, read_leaderboards
 
 
 def scores(task: str, board: str | os.PathLike[str] = ".") -> pd.DataFrame:
@@ -15,6 +16,10 @@ def scores(task: str, board: str | os.PathLike[str] = ".") -> pd.DataFrame:
     tables = []
     for ranked in read_leaderboards(opened, opened.task(task)):
         tables += [*ranked.overall.values(), *(t for by in ranked.sliced.values() for t in by)]
+    return as_frame(tables)
+
+
+def as_frame(tables: Sequence[Table]) -> pd.DataFrame:
     rows = [(*where, metric.name, *score[:4]) for where, metric, score in long_form(tables)]
     numbers = {"value": "float64", "low": "float64", "high": "float64", "n": "Int64"}
     return pd.DataFrame(rows, columns=list(CSV_COLUMNS)).astype(numbers)

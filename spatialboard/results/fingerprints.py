@@ -1,4 +1,4 @@
-"""Digests of what a track's scores depend on, so that nobody has to remember a version number.
+"""Digests of what a track's scores depend on.
 
 These need only public files, so `build` can tell when results are out of date. The evaluator adds
 one for the truth.
@@ -7,14 +7,12 @@ one for the truth.
 import hashlib
 import json
 import math
-import re
-from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import import_module
+from collections.abc import Mapping
 from pathlib import Path
 
 from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
+from spatialboard.kinds.task_metrics import kind_of, plug_in_digests
 from spatialboard.results.reported import read_reported
 from spatialboard.results.schema import Results
 
@@ -23,21 +21,20 @@ CAUSES = {
     "items": "the items changed",
     "settings": "the task's scoring settings changed",
     "code": "a metric or the code behind it changed",
-    "tables": "the task's splits, slices or limits changed",
+    "tables": "the task's splits, slices, limits or ranking changed",
     "statistics": "the code for intervals and ranks changed",
     "reported": "a reported figure changed",
     "architectures": "a method's architecture changed",
     "bundles": "a bundle was added, replaced or withdrawn",
     "closed": "the task or track was closed or removed",
 }
-# Terms an item depend on these alone, and are cached under them.
+# Per-item terms depend on these alone, and are cached under them.
 OF_TERMS = ("truth", "items", "settings", "code")
 
 # Any other setting is taken to move scores, so a new one cannot be forgotten.
 _NOT_FOR_TERMS = {"title", "description", "splits", "tracks", "slices", "max_invalid", "prior"}
-_IMPORT = re.compile(rb"^ *from (spatialboard[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-# These import every kind. Following them would tie each kind's scores to all the others' code.
-_REGISTRIES = {"spatialboard.metrics.catalogue", "spatialboard_evaluator.scorers.registry"}
+# Raised whenever intervals, places, analyses or what is withheld change. Golden scores enforce it.
+STATISTICS_VERSION = 1
 
 
 def digest(*parts: object) -> str:
@@ -64,7 +61,7 @@ def entry_sha256(entry: Entry, most_bytes: float = math.inf) -> str | None:
 
 
 def public_fingerprints(task: Task, track: str) -> dict[str, str]:
-    spec, reported = task.spec, read_reported(task.benchmark)
+    spec, kind, reported = task.spec, kind_of(task), read_reported(task.benchmark)
     slices = [(name, entry.model_dump(exclude={"title"})) for name, entry in spec.slices.items()]
     cited = [
         (figure, reported.methods[figure.method].is_reference)
@@ -74,20 +71,21 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
     return {
         "items": digest(text_digest(task.items_file) if task.items_file.exists() else None),
         "settings": digest(
-            spec.model_dump(exclude=_NOT_FOR_TERMS),
+            spec.model_dump(mode="json", exclude={*_NOT_FOR_TERMS, "metrics", "ranked_by"}),
             spec.tracks[track].model_dump(exclude=_NOT_FOR_TERMS),
+            sorted(metric.name for metric in kind.metrics if not metric.derived),
         ),
-        "code": scoring_code_digest(spec.kind),
-        "tables": digest(spec.splits, slices, spec.max_invalid, task.hidden),
-        "statistics": code_digest("spatialboard_evaluator.disclosure"),
+        "code": scoring_digest(task),
+        "tables": digest(
+            spec.splits, slices, spec.max_invalid, task.hidden, kind.ranked_by, kind.headline
+        ),
+        "statistics": digest(STATISTICS_VERSION),
         "reported": digest(cited),
     }
 
 
-def scoring_code_digest(kind: str) -> str:
-    return code_digest(
-        f"spatialboard_evaluator.scorers.{kind.replace('-', '_')}", "spatialboard.bundles.sealed"
-    )
+def scoring_digest(task: Task) -> str:
+    return digest(task.spec.kind, kind_of(task).version, plug_in_digests(task))
 
 
 def out_of_date(task: Task, results: Results) -> list[str]:
@@ -104,38 +102,3 @@ def architectures(methods: Mapping[str, Method]) -> dict[str, str]:
         for method in methods.values()
         if method.submission and (architecture := method.submission.architecture)
     }
-
-
-@cache
-def code_digest(*modules: str) -> str:
-    return digest({module: text_digest(path) for module, path in sources(*modules).items()})
-
-
-def sources(*modules: str) -> dict[str, Path]:
-    """The modules and all of this project's that they import, found without importing."""
-    found: dict[str, Path] = {}
-    waiting = list(modules)
-    while waiting:
-        module = waiting.pop()
-        if module not in found and (path := _source(module)):
-            found[module] = path
-            if module not in _REGISTRIES:
-                waiting.extend(_imports(path))
-    return found
-
-
-def _source(module: str) -> Path | None:
-    top, *rest = module.split(".")
-    package = Path(import_module(top).__path__[0])
-    path = package.joinpath(*rest).with_suffix(".py")
-    return path if rest and path.is_file() else None
-
-
-@cache
-def _imports(path: Path) -> tuple[str, ...]:
-    def names() -> Iterator[str]:
-        for module, imported in _IMPORT.findall(path.read_bytes()):
-            yield module.decode()
-            yield from (f"{module.decode()}.{n}" for n in re.findall(r"\w+", imported.decode()))
-
-    return tuple(names())

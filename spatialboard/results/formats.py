@@ -97,7 +97,7 @@ def table_record(table: Table) -> dict[str, Any]:
         "split": table.split,
         "slice": table.slice,
         "withheld": table.withheld,
-        "ranked_by": table.kind.ranked_by,
+        "ranked_by": table.ranked_by,
         "metrics": [{name: getattr(metric, name) for name in about} for metric in table.metrics],
         "rows": [
             {

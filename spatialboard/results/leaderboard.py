@@ -7,7 +7,8 @@ from typing import NamedTuple
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import Details, Method, read_methods
 from spatialboard.board.tasks import Task
-from spatialboard.metrics.catalogue import KINDS, Kind
+from spatialboard.kinds.kind import Kind
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import RELATIVE, Metric
 from spatialboard.results.ranking import standings
 from spatialboard.results.reported import CitedScore, Reported, read_reported
@@ -64,7 +65,11 @@ class Table:
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.task.spec.kind]
+        return kind_of(self.task)
+
+    @property
+    def ranked_by(self) -> str:
+        return self.kind.ranked_by
 
     def select(self, methods: Collection[str] = (), metrics: Collection[str] = ()) -> "Table":
         """Keeps the named rows and columns, if any are named. Places stay as they are."""
@@ -108,7 +113,8 @@ def leaderboard(
 ) -> Leaderboard:
     """`newcomer` is a local evaluation. Its rows join unrounded, and places lose their ranges."""
     reported = read_reported(task.benchmark)
-    figures = reported.on(task, track)
+    columns = {metric.name for metric in kind_of(task).metrics}
+    figures = [figure for figure in reported.on(task, track) if figure.metric in columns]
     rows: dict[tuple[str, str], dict[RowKey, Row]] = {(s, ""): {} for s in task.spec.splits}
     described: dict[RowKey, Row] = {}
 
@@ -187,8 +193,8 @@ def _ranked(
 def _place(task: Task, rows: list[Row]) -> None:
     rivals = [row for row in rows if not row.is_reference]
     values = [{name: score.value for name, score in row.scores.items()} for row in rivals]
-    ranked_by = KINDS[task.spec.kind].ranked_by
-    for position, (place, value) in standings(task.spec, list(values)).items():
+    ranked_by = kind_of(task).ranked_by
+    for position, (place, value) in standings(task, list(values)).items():
         scores = rivals[position].scores
         n = next(iter(scores.values())).n
         scores["rank"] = Score(place, n=n)
@@ -205,7 +211,7 @@ def _table(
     task: Task, track: str, split: str, level: str, rows: list[Row], withheld: bool
 ) -> Table:
     present = {name for row in rows for name in row.scores}
-    metrics = tuple(m for m in (*KINDS[task.spec.kind].metrics, RELATIVE) if m.name in present)
+    metrics = tuple(m for m in (*kind_of(task).metrics, RELATIVE) if m.name in present)
     return Table(task, track, split, level, metrics, tuple(rows), withheld)
 
 
@@ -228,7 +234,7 @@ def _analyses(
 
 
 def _reported_robustness(task: Task, figures: list[CitedScore]) -> Iterable[Finding]:
-    kind = KINDS[task.spec.kind]
+    kind = kind_of(task)
     metric, first = kind.by_name[kind.headline], task.spec.splits[0]
     headline = [f for f in figures if f.metric == metric.name and not f.analysis]
     base = {f.method: f.value for f in headline if f.split == first}

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.metrics.catalogue import KINDS, Kind
+from spatialboard.board.tasks import Task
+from spatialboard.kinds.kind import Kind
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.pooling import Floats
 
 
@@ -30,12 +31,12 @@ def ranking_values(kind: Kind, values: Mapping[str, Floats]) -> Floats:
     return kind.by_name["mean_rank"].rounded(np.asarray(total / len(inputs)))
 
 
-def contenders(spec: TaskSpec, rows: list[Mapping[str, float]]) -> tuple[list[int], list[str]]:
+def contenders(task: Task, rows: list[Mapping[str, float]]) -> tuple[list[int], list[str]]:
     """Which of a split's rows have a place, and the metrics that it rests on.
 
     A metric that no row has, such as RSD where every scene is one frame, is left out.
     """
-    kind = KINDS[spec.kind]
+    kind = kind_of(task)
     inputs = [m.name for m in kind.rank_inputs if any(m.name in row for row in rows)]
     invalid = kind.by_name["invalid"]
     return [
@@ -43,14 +44,16 @@ def contenders(spec: TaskSpec, rows: list[Mapping[str, float]]) -> tuple[list[in
         for position, row in enumerate(rows)
         if inputs
         and all(name in row for name in inputs)
-        and not (kind.limits_invalid and invalid.rounded(row.get("invalid", 0)) > spec.max_invalid)
+        and not (
+            kind.limits_invalid and invalid.rounded(row.get("invalid", 0)) > task.spec.max_invalid
+        )
     ], inputs
 
 
-def standings(spec: TaskSpec, rows: list[Mapping[str, float]]) -> dict[int, tuple[int, float]]:
+def standings(task: Task, rows: list[Mapping[str, float]]) -> dict[int, tuple[int, float]]:
     """By position, the place and ranking value of each row that has one."""
-    kind = KINDS[spec.kind]
-    placed, inputs = contenders(spec, rows)
+    kind = kind_of(task)
+    placed, inputs = contenders(task, rows)
     if not placed:
         return {}
     values = ranking_values(kind, {n: np.array([rows[at][n] for at in placed]) for n in inputs})

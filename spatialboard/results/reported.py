@@ -11,7 +11,7 @@ from spatialboard.board.records import validate
 from spatialboard.board.submissions import Details
 from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import Problems, UserError, suggestion
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results.schema import ANALYSES
 from spatialboard.sheets import Sheet, SheetRow, read_sheet
 
@@ -113,7 +113,7 @@ def _figures(benchmark: Benchmark, sheet: Sheet, row: SheetRow) -> list[CitedSco
     track = _one_of(sheet, row, "track", ["", *task.spec.tracks])
     analysis = _one_of(sheet, row, "analysis", ["", *ANALYSES])
     split = _one_of(sheet, row, "split", [""] if analysis == "all_splits" else task.spec.splits)
-    measured = [metric.name for metric in KINDS[task.spec.kind].metrics if not metric.derived]
+    measured = [name for name, metric in kind_of(task).by_name.items() if not metric.derived]
     metric = _one_of(sheet, row, "metric", measured)
     same_items = _one_of(sheet, row, "same_items", _YES + _NO) in _YES
     value = sheet.number(row, "value")

@@ -23,21 +23,42 @@ REFERENCE_NAMES = {
     "constant": "Constant guess",
 }
 
-# What each analysis holds, as Findings.
+# Each analysis's heading, and how to read its findings.
 ANALYSES = {
-    "robustness": "The headline metric on `split` against the split `against`: its drop if it is "
-    "a share, else its ratio.",
-    "head_to_head": "The ranking and headline metrics of `method` less those of the method "
-    "`against`, which is placed no higher. For the first 30 of a split.",
-    "reference_gap": "A metric of `method` less that of the reference `against`, on the items "
-    "that the reference covers.",
-    "agreement": "How alike `method` and the method `against` err. For the first 30 of a split.",
-    "architecture": "Mean agreement with the humans of the methods whose architecture is "
-    "`method`; `n` counts methods.",
-    "true_intrinsics": "The metrics of the same bundle with the true intrinsics swapped in.",
-    "true_intrinsics_change": "Those metrics less the method's own.",
-    "sampling": "The metrics of the same bundle under the sampling mode `against`.",
-    "all_splits": "A reported figure over all of a task's splits together.",
+    "robustness": (
+        "Robustness",
+        "The headline metric on this split against the first: its drop in percentage points if "
+        "it is a share, else its ratio.",
+    ),
+    "head_to_head": (
+        "Head to head",
+        "The row's score less the column's, on the same scenes. For the first 30 scored methods.",
+    ),
+    "reference_gap": (
+        "Gap to the reference",
+        "The method's score less the reference's, on the items that the reference covers.",
+    ),
+    "agreement": (
+        "Agreement between methods",
+        "How alike two methods err. For the first 30 scored methods.",
+    ),
+    "architecture": (
+        "Agreement with humans, by architecture",
+        "The mean over the scored methods that declare each architecture.",
+    ),
+    "true_intrinsics": (
+        "With the true intrinsics",
+        "The same depths, back-projected with the true camera in place of the method's own.",
+    ),
+    "true_intrinsics_change": (
+        "Change with the true intrinsics",
+        "The score with the true camera less the score with the method's own.",
+    ),
+    "sampling": (
+        "Sampling of the marked pixels",
+        "The same bundle, with the depth at each marked pixel read in three ways.",
+    ),
+    "all_splits": ("All splits together", "Figures that a paper gives over the whole task."),
 }
 
 

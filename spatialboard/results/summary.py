@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from spatialboard.board.benchmarks import DEFAULT_TRACK, TaskSpec, Track
+from spatialboard.board.benchmarks import DEFAULT_TRACK, Track
 from spatialboard.board.tasks import Task
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Score, Table
@@ -23,6 +23,10 @@ MEAN_RANK = Metric(
     decimals=2,
     ours=True,
 )
+
+
+class _Across(Table):
+    ranked_by = MEAN_RANK.name
 
 
 @dataclass(frozen=True)
@@ -89,12 +93,12 @@ def _summary(boards: Sequence[Leaderboard], track: str, scored: bool = True) -> 
                     rows[row.key] = replace(row, scores={}, apart=False)
                 rows[row.key].scores[name] = row.scores[metric.name]
     across = _score_across(by_task, rows) if scored else ()
-    # As a task of its own, so that every format of `table` prints it. Only `distance` is
-    # ranked by a mean rank.
-    spec = TaskSpec(kind="distance", splits=(EVERY,), tracks={track: Track(), EVERY: Track()})
+    # As a task of its own, so that every format of `table` prints it.
+    tracks = {track: Track(), EVERY: Track()}
+    spec = boards[0].task.spec.model_copy(update={"splits": (EVERY,), "tracks": tracks})
     task = Task(boards[0].task.benchmark, "summary", spec)
     ordered = tuple(sorted(rows.values(), key=_standing))
-    return Summary(settings, across, Table(task, track, EVERY, "", (*across, *columns), ordered))
+    return Summary(settings, across, _Across(task, track, EVERY, "", (*across, *columns), ordered))
 
 
 def _counted(table: Table) -> Table:

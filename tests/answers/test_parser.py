@@ -6,10 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.board.items import Item
 from spatialboard.forms.answers import rules
-from spatialboard.forms.answers.parser import parser_for
+from spatialboard.forms.answers.parser import AnswerSettings, QuestionItem, parser_for
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").open()]
 LETTERS = list("ABCDEFGHIJ")
@@ -19,8 +17,8 @@ FARTHER = "Which marker is farther from the camera?"
 
 
 def parse(options, *samples, question=None, **spec):
-    item = Item(id="x", split="test", options=options, question=question)
-    return parser_for(item, TaskSpec(kind="choice", splits=["test"], **spec))(samples)
+    item = QuestionItem(id="x", split="test", options=options, question=question)
+    return parser_for(item, AnswerSettings(kind="choice", splits=["test"], **spec))(samples)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["reply"][:40])

@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 
 from spatialboard import limits
-from spatialboard.board.folder import open_board
 from spatialboard.bundles.envelope import read_envelope
 from spatialboard.bundles.keys import private_key
-from spatialboard.bundles.sealed import open_bundle
+from spatialboard.kinds.sealing import open_bundle
+from spatialboard.opening import open_board
 from tests.boards import add_task, new_board, snapshot
 from tests.commands import cells, run
 from tests.made_releases import write_inconsistency

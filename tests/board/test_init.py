@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from spatialboard import shipped
 from spatialboard.board.config import Config
-from spatialboard.board.folder import open_board
 from spatialboard.board.records import parse_yaml
 from spatialboard.bundles import keys
 from spatialboard.new_board import pin, starter_files
+from spatialboard.opening import open_board
 from tests.boards import snapshot
 from tests.commands import run
 from tests.manual import blocks
@@ -114,7 +114,7 @@ def test_naming_maintainers_later_keeps_the_key_and_the_addresses(tmp_path):
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.text(min_size=1).filter(str.isprintable))
 def test_any_title_comes_back_from_the_file(title):
-    text = starter_files.with_settings(starter_files.CONFIG, {"title": title})
+    text = starter_files.with_settings(starter_files.template("board.yml"), {"title": title})
     assert parse_yaml(text, "board.yml", Config) == Config(format=1, title=title)
 
 

@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives import hpke, serialization
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard.results.schema import read_results, results_file, stored_text
 from spatialboard_evaluator.authoring.mint.record import read_record
 from tests.commands import run, table

@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from spatialboard.board.folder import PRIVATE_VARIABLE, open_board
+from spatialboard.board.folder import PRIVATE_VARIABLE
 from spatialboard.errors import UserError
+from spatialboard.opening import open_board
 from spatialboard_evaluator.authoring.demo.folder import demo_folder
 from tests.boards import snapshot
 from tests.commands import run, table

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard_evaluator.authoring.demo.baselines.entries import write_predictions
 from spatialboard_evaluator.authoring.demo.camera_paths import plan_scene
 from spatialboard_evaluator.authoring.demo.render import PosedCamera, render

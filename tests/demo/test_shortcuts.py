@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard_evaluator.truth import read_truth
 
 pytestmark = pytest.mark.xdist_group("demo")

@@ -3,7 +3,8 @@
 import numpy as np
 import yaml
 
-from spatialboard.predictions import Answers, Patches
+from spatialboard.forms.answers.form import Answers
+from spatialboard.forms.maps.predictions import Patches
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
 

@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 import plotly.graph_objects as go
 import pytest
 
-from spatialboard.board.folder import open_board
-from spatialboard.predictions import Answers
+from spatialboard.forms.answers.form import Answers
+from spatialboard.opening import open_board
 from spatialboard.results.schema import ANALYSES, read_results
-from spatialboard_generator.wording import ANALYSIS_TEXTS
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
 
@@ -90,7 +89,6 @@ def test_the_papers_findings_come_out_of_their_figures(papers):
 
 
 def test_every_stored_finding_is_on_a_page_and_in_the_tasks_file(field):
-    assert set(ANALYSIS_TEXTS) == set(ANALYSES)
     seen = set()
     for task in open_board(field).tasks.values():
         folder = field / "site/benchmarks" / task.id
@@ -99,7 +97,7 @@ def test_every_stored_finding_is_on_a_page_and_in_the_tasks_file(field):
         for track in task.spec.tracks:
             for name, findings in read_results(open_board(field), task.id, track).analyses.items():
                 seen.add(name)
-                assert ANALYSIS_TEXTS[name][0] in shown
+                assert ANALYSES[name][0] in shown
                 assert {finding.value for finding in findings} <= numbers
                 published = record["tracks"][track]["analyses"][name]
                 assert {tuple(each.values()) for each in published} >= set(findings)

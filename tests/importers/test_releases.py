@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import new_board, snapshot
 from tests.commands import run, table

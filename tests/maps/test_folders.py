@@ -36,7 +36,7 @@ def read(tmp_path, items, files, *paths, **options):
         write(tmp_path / "out" / name, np.multiply.outer(depths, np.ones((6, 8))))
     arguments = [path.replace("@", f"{tmp_path}/out/") for path in paths or ["@"]]
     request = Request(task, "default", Reading(quantity="depth", **options))
-    understood = read_predictions(request, parse_sources(arguments, task))
+    understood = read_predictions(request, parse_sources(arguments, task))[1]
     return understood.predictions.z[:, 0, 1, 1].tolist(), understood.account
 
 

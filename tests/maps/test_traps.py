@@ -23,7 +23,7 @@ def scene(tmp_path):
 
 def patches_of(scene, track="own", **options):
     request = Request(scene.task, track, Reading(quantity="depth", **options))
-    return read_predictions(request, [Source(None, scene.out)]).predictions
+    return read_predictions(request, [Source(None, scene.out)])[1].predictions
 
 
 def test_the_quantity_is_never_guessed(scene):

@@ -4,6 +4,7 @@ import torch
 
 import spatialboard
 from spatialboard.errors import UserError
+from spatialboard.forms.matches.form import MatchForm
 from spatialboard.forms.options import Reading
 from spatialboard.forms.request import Request, Source
 from spatialboard.packing.reading import read_predictions
@@ -54,7 +55,7 @@ def read(tmp_path, name, content, **extra):
     else:
         write(path / name, content)
     request = Request(make_task(tmp_path, **extra), "default", Reading())
-    return read_predictions(request, [Source(None, path)]).predictions.points[0]
+    return read_predictions(request, [Source(None, path)])[1].predictions[0]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,15 @@ def read(tmp_path, name, content, **extra):
 )
 def test_the_five_best_distinct_matches_are_kept(tmp_path, name, content):
     np.testing.assert_array_equal(read(tmp_path, name, content), BEST)
+
+
+def test_indices_in_memory_pair_the_keypoints_that_come_with_them(tmp_path):
+    first, second = np.array([[1, 2], [30, 20]]), np.array([[5, 6], [7, 8]])
+    reader = MatchForm().reader(Request(task := make_task(tmp_path), "default", Reading()))
+    (output,) = reader.outputs(1, np.array([[0, 1]]), {"keypoints0": first, "keypoints1": second})
+    np.testing.assert_array_equal(
+        reader.reduce(task.items[0], output)[:2], [[1, 2, 7, 8], [np.nan] * 4]
+    )
 
 
 def test_without_scores_the_first_come_first(tmp_path):
@@ -168,4 +178,4 @@ def test_unread_scores_and_indices_are_refused(tmp_path, name, content, said):
 def test_the_account_names_the_scores(tmp_path, key, said):
     path = write(tmp_path / "p.npz", SIDES | {key: SCORES, "num_matches": 8})
     request = Request(make_task(tmp_path), "default", Reading())
-    assert read_predictions(request, [Source(None, path)]).account["ranked by"] == said
+    assert read_predictions(request, [Source(None, path)])[1].account["ranked by"] == said

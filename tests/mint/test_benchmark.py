@@ -8,7 +8,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import snapshot
 from tests.commands import run, table

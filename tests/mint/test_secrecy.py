@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard_evaluator.authoring.mint.secret_seed import (
     SecretSeed,
     balanced_draw,

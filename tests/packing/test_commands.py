@@ -11,8 +11,8 @@ import yaml
 from PIL import Image
 
 from spatialboard import limits
-from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import read_submission
+from spatialboard.opening import open_board
 from tests.boards import add_task, new_board, snapshot
 from tests.commands import cells, run, table
 from tests.made_releases import write_uniqa3d

@@ -8,19 +8,19 @@ import numpy as np
 import openpyxl
 import pytest
 
-from spatialboard.board.folder import open_board
 from spatialboard.board.submissions import read_submission
-from spatialboard.bundles import payloads
 from spatialboard.bundles.envelope import read_envelope
 from spatialboard.bundles.keys import private_key
-from spatialboard.bundles.sealed import open_bundle
 from spatialboard.errors import UserError
+from spatialboard.forms.answers.form import Answers
 from spatialboard.forms.maps.measured_depth import read_depth
+from spatialboard.forms.maps.predictions import Grid, Maps, Patches, WholeMap
 from spatialboard.forms.options import Reading
 from spatialboard.forms.request import Request, Source
+from spatialboard.kinds.sealing import open_bundle
+from spatialboard.opening import open_board
 from spatialboard.packing.reading import read_predictions
-from spatialboard.predictions import Answers, Grid, Maps, Matches, Patches, WholeMap
-from tests.boards import add_task, submit
+from tests.boards import add_task, form_of, submit
 from tests.maps.scenes import small_scene, write
 
 TRIALS = 150
@@ -64,7 +64,7 @@ def refusals(path, read):
 
 def reader(task, track, path, **options):
     request = Request(task, track, Reading(**options))
-    return lambda: read_predictions(request, [Source(None, path)])
+    return lambda: read_predictions(request, [Source(None, path)])[1]
 
 
 @pytest.fixture
@@ -168,7 +168,7 @@ def predictions_of(form, scene):
         "answers": Answers([(0, ["Answer: 1", "2"])]),
         "patches": patches,
         "maps": Maps("depth", lambda _: WholeMap(np.ones((4, 6), "f4"), grid, scene.camera)),
-        "matches": Matches(np.ones((1, 5, 4), "f4")),
+        "matches": np.ones((1, 5, 4), "f4"),
     }[form]
 
 
@@ -179,16 +179,25 @@ def use(predictions):
         predictions.load(0)
 
 
-@pytest.mark.parametrize("form", ["answers", "patches", "maps", "matches"])
-def test_bundles(scene, form):
-    task, predictions = scene.task, predictions_of(form, scene)
-    path = submit(scene.board, task, "m", predictions, track="own")
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("answers", "choice"), ("patches", "distance"), ("maps", "dense"), ("matches", "matching")],
+)
+def test_bundles(scene, name, kind):
+    item = scene.items[0] | {"options": ["1", "2"], "sizes": [[96, 64]] * 2}
+    task, predictions = (
+        add_task(scene.board, "b/t", [item], [], kind=kind),
+        predictions_of(name, scene),
+    )
+    path = submit(scene.board, task, "m", predictions)
     header, whole = read_envelope(path).header, path.read_bytes()
     key = private_key(open_board(scene.board), header.key)
+    use(open_bundle(read_envelope(path), task, key))
     count = refusals(path, lambda: use(open_bundle(read_envelope(path), task, key)))
     assert count == len(list(damaged(whole))), "no altered bundle may open"
     # Anyone can seal any bytes, so what lies inside the seal is a stranger's too.
-    (chunk,) = payloads.encode(task, predictions)
+    form = form_of(task, predictions)
+    (chunk,) = form.encode(task, predictions)
     path.write_bytes(chunk)
-    inside = refusals(path, lambda: use(payloads.decode(task, header, lambda _: path.read_bytes())))
+    inside = refusals(path, lambda: use(form.decode(task, "depth", lambda _: path.read_bytes())))
     assert inside > TRIALS / 5

@@ -12,10 +12,10 @@ from PIL import Image
 
 import spatialboard
 from spatialboard import UserError
-from spatialboard.board.folder import open_board
 from spatialboard.bundles.envelope import read_envelope
 from spatialboard.bundles.keys import private_key
-from spatialboard.bundles.sealed import open_bundle
+from spatialboard.kinds.sealing import open_bundle
+from spatialboard.opening import open_board
 from tests.boards import add_task, snapshot
 from tests.maps.scenes import TASK, matrix, small_scene
 
@@ -135,7 +135,7 @@ def test_a_run_is_not_resumed_under_other_options(scene):
 def test_maps_in_the_wrong_unit_stop_the_run_early_and_are_not_resumed(tmp_path):
     scene = small_scene(tmp_path, frames=26)
     for count in (2, 26):
-        with pytest.raises(UserError, match=r"The first maps: .* mistake of unit"):
+        with pytest.raises(UserError, match=r"The first outputs: .* mistake of unit"):
             crash_after(count, scene, depth=scene.depth * 1000)
     with submit(scene, fov=60) as run:
         assert len(run.items()) == 26

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard.results.data_frames import scores
 from spatialboard.results.ranking import places, standings
 from spatialboard.results.reported import method_id, read_reported
-from tests.boards import add_task, new_board, submit
+from tests.boards import add_task, bare_task, new_board, submit
 from tests.commands import run, table
 from tests.scoring import answers
 
@@ -40,9 +39,7 @@ def test_mean_rank_is_computed_and_equals_all_58_published(board, shared):
 
 def test_the_intrinsics_swap_ranks_as_published(shared):
     rows = published(shared, "pumpire_gt_intrinsics.csv")
-    found = standings(
-        TaskSpec(kind="distance", splits=("s",)), [{m: float(r[m]) for m in SEVEN} for r in rows]
-    )
+    found = standings(bare_task("distance"), [{m: float(r[m]) for m in SEVEN} for r in rows])
     assert [found[at][1] for at in range(8)] == [float(row["rank"]) for row in rows]
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import rankdata
 
 from spatialboard import shipped
-from spatialboard.predictions import Patches
+from spatialboard.forms.maps.predictions import Patches
 from tests.boards import new_board, submit
 from tests.commands import cells, run, table
 from tests.generator.field import add_distance

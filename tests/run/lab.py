@@ -7,8 +7,9 @@ import sys
 import numpy as np
 import yaml
 
-from spatialboard.board.folder import open_board
-from spatialboard.predictions import Answers, Grid, Patches, WholeMap
+from spatialboard.forms.answers.form import Answers
+from spatialboard.forms.maps.predictions import Grid, Patches, WholeMap
+from spatialboard.opening import open_board
 from tests.boards import add_task, new_board, submit
 
 QUIZ, TAPE = "quiz/which", "tape/image"

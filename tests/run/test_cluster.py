@@ -76,7 +76,7 @@ def test_workers_use_their_own_private_folder_and_refuse_another_truth(crowded, 
 
 
 def test_workers_refuse_to_score_with_other_code(crowded, client, monkeypatch):
-    monkeypatch.setattr(plan.prints, "scoring_code_digest", lambda kind: "another version")
+    monkeypatch.setattr(plan.prints, "scoring_digest", lambda kind: "another version")
     assert "Install the same version" in on_cluster(crowded, client, expect=1).err
     assert not (crowded / "results").exists()
 

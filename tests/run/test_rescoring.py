@@ -2,14 +2,11 @@
 
 import shutil
 
-import grimp
 import numpy as np
 import pytest
 
 from spatialboard import shipped
-from spatialboard.metrics.catalogue import KINDS
-from spatialboard.predictions import Maps
-from spatialboard.results.fingerprints import sources
+from spatialboard.forms.maps.predictions import Maps
 from spatialboard_evaluator.scorers.choice import ChoiceScorer
 from tests.boards import snapshot, submit
 from tests.commands import run
@@ -62,25 +59,22 @@ def test_one_label_rescores_its_task_and_a_dry_run_shows_each_move_first(board):
     assert len(ledger(board)["tries"]) == 2
 
 
-def test_a_formula_rescores_just_its_kind_from_the_stored_bundles(board, tmp_path):
-    copy = tmp_path / "source"
-    for package in (
-        shipped.ROOT / "spatialboard",
-        shipped.ROOT / "evaluator/spatialboard_evaluator",
-    ):
-        shutil.copytree(package, copy / package.name)
-    edit(
-        copy / "spatialboard" / "metrics" / "distance.py",
-        "abs(frames.predicted - frames.measured) / frames.measured",
-        "abs(frames.predicted - frames.measured) / frames.predicted",
-    )
+def test_a_kinds_version_rescores_just_that_kind_and_a_comment_nothing(board, tmp_path):
+    copy = shutil.copytree(shipped.ROOT / "spatialboard", tmp_path / "source" / "spatialboard")
+
+    def score():
+        code = "import sys\nfrom spatialboard.cli import main\nmain(sys.argv[1:])"
+        return python(code, "score", "--board", board, cwd=copy.parent)
+
+    for file in copy.rglob("*.py"):
+        file.write_text(f"{file.read_text()}# A remark.\n")
+    assert score().stdout == ""
+
+    edit(copy / "metrics" / "distance.py", ") / frames.measured", ") / frames.predicted")
+    edit(copy / "kinds" / "distance.py", "version=", "version=1 + ")
     before, bundles = snapshot(board / "results" / QUIZ), snapshot(board / "submissions")
-    done = python(
-        "import sys\nfrom spatialboard.cli import main\nmain(sys.argv[1:])",
-        *("score", "--board", board),
-        cwd=copy,
-    )
-    assert done.stderr.splitlines()[:-1] == ["tape/image (default): bundles to score: 1"]
+    done = score()
+    assert "tape/image (default): bundles to score: 1\n" in done.stderr and QUIZ not in done.stderr
     assert "a metric or the code behind it changed" in done.stdout
     assert "far: re 0.250 → 0.200" in done.stdout
     assert scores(board, TAPE, "re") == {"far": 0.2}
@@ -124,24 +118,3 @@ def test_a_broken_formula_takes_no_row_away(board, monkeypatch):
     err = run("score", board=board, expect=1).err
     assert "ZeroDivisionError in tests.run.test_rescoring, line" in err
     assert snapshot(board / "results") == before
-
-
-def test_the_fingerprint_covers_every_module_that_a_kind_imports():
-    graph = grimp.build_graph(
-        "spatialboard", "spatialboard_evaluator", exclude_type_checking_imports=True, cache_dir=None
-    )
-    for registry in ("spatialboard.metrics.catalogue", "spatialboard_evaluator.scorers.registry"):
-        for imported in graph.find_modules_directly_imported_by(registry):
-            graph.remove_import(importer=registry, imported=imported)
-    kinds = [f"spatialboard_evaluator.scorers.{kind.replace('-', '_')}" for kind in KINDS]
-    for module in (
-        *kinds,
-        "spatialboard_evaluator.statistics.track",
-        "spatialboard_evaluator.disclosure",
-    ):
-        imported = {m for m in graph.find_upstream_modules(module) if not graph.find_children(m)}
-        assert imported <= sources(module).keys()
-    assert "spatialboard.forms.answers.parser" in sources("spatialboard_evaluator.scorers.choice")
-    assert "spatialboard_evaluator.scorers.geometry" in sources(
-        "spatialboard_evaluator.scorers.distance"
-    )

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from spatialboard.board.folder import open_board
 from spatialboard.bundles import keys
+from spatialboard.opening import open_board
 from spatialboard_evaluator.run.cache import Cache
 from spatialboard_evaluator.run.score import only_run
 from spatialboard_evaluator.scorers.choice import ChoiceScorer

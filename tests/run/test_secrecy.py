@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from spatialboard.bundles.envelope import read_envelope
-from spatialboard.predictions import Maps
+from spatialboard.forms.maps.predictions import Maps
 from spatialboard_evaluator import disclosure
 from spatialboard_evaluator.run import truth_digest
 from spatialboard_evaluator.scorers.distance import DistanceScorer

@@ -5,7 +5,7 @@ from pytest import approx
 from scipy.ndimage import map_coordinates
 
 from spatialboard.errors import UserError
-from spatialboard.predictions import Grid, Maps, WholeMap
+from spatialboard.forms.maps.predictions import Grid, Maps, WholeMap
 from tests.boards import add_task, new_board
 from tests.scoring import maps
 

@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-from spatialboard.board.folder import open_board
 from spatialboard.errors import UserError
-from spatialboard.predictions import Matches
+from spatialboard.opening import open_board
 from spatialboard_evaluator.scorers import devices, streaming
 from spatialboard_evaluator.scorers.devices import CPU, choose_device
-from spatialboard_evaluator.scorers.registry import scorer_for
+from spatialboard_evaluator.scorers.scorer import scorer_for
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import add_task, new_board
 from tests.scorers.test_dense import ALIGNMENTS, CAMERA, dense_task, noisy, points_of, random_depth
@@ -62,7 +61,7 @@ def test_matching(tmp_path, assert_same):
     task = add_task(new_board(tmp_path), "b/t", items, truth, kind="matching")
     np.save(tmp_path / ".private/truth/b/t/z.npy", random_depth(np.random.default_rng(0)))
     matches = np.random.default_rng(1).uniform(0, 50, (9, 5, 4)).astype(np.float32)
-    assert_same(tmp_path, task, Matches(matches))
+    assert_same(tmp_path, task, np.asarray(matches))
 
 
 @pytest.mark.parametrize("alignment", ALIGNMENTS)

@@ -6,19 +6,18 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from spatialboard.board.folder import open_board
 from spatialboard.errors import UserError
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.registry import find_kind
 from spatialboard.metrics.metric import Metric
-from spatialboard.predictions import Matches
-from spatialboard_evaluator.scorers.registry import scorer_for
+from spatialboard.opening import open_board
+from spatialboard_evaluator.scorers.scorer import scorer_for
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import add_task, new_board
 from tests.scorers.test_dense import CAMERA, dense_task
 from tests.scoring import answers, maps, unit_items, unit_patches, unit_truth
 
 MINE = Metric("mine", "Mine", "A metric from outside.", "lower", 3)
-DENSE = KINDS["dense"].by_name
+DENSE = find_kind("dense").by_name
 TRUE = np.float32([[1, 2, 0], [4, np.nan, np.inf]])
 PREDICTED = np.float32([[2, 1, 5], [8, np.nan, -1]])
 
@@ -101,5 +100,5 @@ def test_shares_of_matches_are_float64(tmp_path, scorer_of):
     truth = [line | {"pose": np.eye(4).tolist()}]
     task = add_task(new_board(tmp_path), "b/t", items, truth, kind="matching")
     np.save(tmp_path / ".private/truth/b/t/z.npy", TRUE)
-    terms = scorer_of(task).score(Matches(np.zeros((1, 5, 4), np.float32)))
+    terms = scorer_of(task).score(np.asarray(np.zeros((1, 5, 4), np.float32)))
     assert terms["within_1px"].tolist() == terms["checkable"].tolist() == [[1 / 5]]

@@ -3,7 +3,6 @@ import pytest
 from pytest import approx
 from skimage.data import stereo_motorcycle
 
-from spatialboard.predictions import Matches
 from tests.boards import add_task, new_board, submit
 from tests.commands import run, table
 
@@ -53,12 +52,12 @@ def matching_task(root, stereo, item_fields=None, truth_fields=None):
 
 def test_true_shifted_and_occluded_matches(tmp_path, values, stereo):
     task, true = matching_task(tmp_path, stereo), pick(stereo[2])
-    exact = values(tmp_path, task, Matches(true))
+    exact = values(tmp_path, task, np.asarray(true))
     assert exact["epe"] < 0.01 and exact["checkable"] == exact["within_1px"] == 100
-    shifted = values(tmp_path, task, Matches(true + np.float32([0, 0, 1.8, 2.4])))
+    shifted = values(tmp_path, task, np.asarray(true + np.float32([0, 0, 1.8, 2.4])))
     assert shifted["epe"] == approx(3, abs=0.01)
     assert (shifted["within_1px"], shifted["within_5px"]) == (0, 100)
-    occluded = values(tmp_path, task, Matches(pick(stereo[3])))
+    occluded = values(tmp_path, task, np.asarray(pick(stereo[3])))
     assert occluded["checkable"] == occluded["within_10px"] == occluded["invalid"] == 0
     assert "epe" not in occluded
 
@@ -67,7 +66,7 @@ def test_true_shifted_and_occluded_matches(tmp_path, values, stereo):
 def test_points_that_cannot_be_checked_are_misses(tmp_path, values, stereo, bad):
     matches = pick(stereo[2])
     matches[:, :2, 0] = bad
-    found = values(tmp_path, matching_task(tmp_path, stereo), Matches(matches))
+    found = values(tmp_path, matching_task(tmp_path, stereo), np.asarray(matches))
     assert (found["within_3px"], found["checkable"]) == approx((60, 60))
 
 
@@ -75,9 +74,9 @@ def test_repeating_one_match_gains_no_place(tmp_path, stereo):
     task, true = matching_task(tmp_path, stereo), pick(stereo[2])
     honest = true.copy()
     honest[:, 3:, 2] += 20
-    submit(tmp_path, task, "honest", Matches(honest))
-    submit(tmp_path, task, "repeated", Matches(np.repeat(true[:, :1], 5, axis=1)))
-    submit(tmp_path, task, "blank", Matches(np.full_like(true, np.nan)))
+    submit(tmp_path, task, "honest", np.asarray(honest))
+    submit(tmp_path, task, "repeated", np.asarray(np.repeat(true[:, :1], 5, axis=1)))
+    submit(tmp_path, task, "blank", np.asarray(np.full_like(true, np.nan)))
     run("score", board=tmp_path)
     cells = table(tmp_path, "b/t")
     methods = ("honest", "repeated", "blank")
@@ -91,6 +90,6 @@ def test_gap_to_humans_at_the_query_points(tmp_path, values, stereo):
     humans = true + np.float32([0, 0, 0, 1]) * np.arange(5)[:, None]
     task = matching_task(tmp_path, stereo, {"queries": true[..., :2]}, {"human_matches": humans})
     mine = (true + np.float32([0, 0, 0, 2]))[:, ::-1]
-    assert values(tmp_path, task, Matches(mine))["human_epe_gap"] == approx(6 / 5, abs=1e-3)
-    assert values(tmp_path, task, Matches(mine), method="human")["epe"] == approx(2, abs=1e-3)
-    assert values(tmp_path, task, Matches(pick(stereo[2], seed=1)))["within_10px"] <= 1
+    assert values(tmp_path, task, np.asarray(mine))["human_epe_gap"] == approx(6 / 5, abs=1e-3)
+    assert values(tmp_path, task, np.asarray(mine), method="human")["epe"] == approx(2, abs=1e-3)
+    assert values(tmp_path, task, np.asarray(pick(stereo[2], seed=1)))["within_10px"] <= 1

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.registry import find_kind
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
 from tests.scoring import answers, unit_items, unit_patches, unit_truth
@@ -117,7 +117,7 @@ def test_every_stored_number_is_rounded_to_its_metric(tmp_path):
     results = json.loads((tmp_path / "results/b/t/default.json").read_text())
     assert len(results["analyses"]) == 6
     for entry in results["cells"] + [f for found in results["analyses"].values() for f in found]:
-        decimals = KINDS["distance"].by_name[entry[4]].decimals
+        decimals = find_kind("distance").by_name[entry[4]].decimals
         assert all(number == round(number, decimals) for number in entry[5:8] if number is not None)
 
 

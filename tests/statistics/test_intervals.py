@@ -3,15 +3,15 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.registry import find_kind
 from spatialboard_evaluator.statistics import bootstrap
 from spatialboard_evaluator.statistics.estimates import estimate
 from spatialboard_evaluator.statistics.places import Contender, rank_field, rank_ranges
 from spatialboard_evaluator.statistics.subsets import Subset
+from tests.boards import bare_task
 
-DISTANCE = KINDS["distance"]
-ACCURACY = KINDS["choice"].by_name["accuracy"]
+DISTANCE = find_kind("distance")
+ACCURACY = find_kind("choice").by_name["accuracy"]
 FRAMES = 16
 
 
@@ -42,7 +42,7 @@ def test_equally_good_methods_share_a_rank_range(scenes):
         name: estimate(DISTANCE.by_name[name], np.stack(parts, axis=1), group, "draws")
         for name, parts in terms.items()
     }
-    spec, shared = TaskSpec(kind="distance", splits=("s",)), 0
+    task, shared = bare_task("distance"), 0
     for first in range(0, 2 * trials, 2):
         rows = [
             Contender(
@@ -53,7 +53,7 @@ def test_equally_good_methods_share_a_rank_range(scenes):
             )
             for at in (first, first + 1)
         ]
-        ranks = [c.estimates for c in rank_field(spec, group, rows)[0] if c.metric.name == "rank"]
+        ranks = [c.estimates for c in rank_field(task, group, rows)[0] if c.metric.name == "rank"]
         shared += all(
             (low, high) == (1, 2) for e in ranks for low, high in zip(e.low, e.high, strict=True)
         )

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
-from spatialboard.board.folder import open_board
+from spatialboard.opening import open_board
 from spatialboard.results.schema import read_results
 from tests.boards import add_task, new_board, submit
 from tests.commands import run, table

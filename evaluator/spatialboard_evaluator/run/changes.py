@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from spatialboard.bundles.refusals import EXPLANATIONS
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results.fingerprints import CAUSES, digest
 from spatialboard.results.formats import number
 from spatialboard.results.ledger import Change, Ledger, Move
@@ -57,7 +57,7 @@ def recorded(ledger: Ledger, change: Change) -> list[Change]:
 
 
 def report(outcome: Outcome, moved: list[Move]) -> Iterator[str]:
-    plan, kind = outcome.plan, KINDS[outcome.plan.task.spec.kind]
+    plan, kind = outcome.plan, kind_of(outcome.plan.task)
     before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
     causes = "; ".join(CAUSES[name] for name in rescoring_causes(outcome))
     yield plan.name + (f": {causes}" if causes else "")

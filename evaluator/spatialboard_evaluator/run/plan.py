@@ -11,8 +11,8 @@ from spatialboard.board.submissions import Entry, Method, read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Reason, Refusal
-from spatialboard.bundles.sealed import inspect_bundle
 from spatialboard.errors import Problems
+from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.results import fingerprints as prints
 from spatialboard.results.ledger import Ledger, ledger_file, read_ledger
 from spatialboard.results.schema import Results, read_results, results_file

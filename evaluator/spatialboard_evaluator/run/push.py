@@ -10,9 +10,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from spatialboard.board.folder import Board, open_board
+from spatialboard.board.folder import Board
 from spatialboard.board.git import Git, GitError
 from spatialboard.errors import UserError, examples
+from spatialboard.opening import open_board
 from spatialboard_evaluator.run.plan import Say
 from spatialboard_evaluator.run.score import ScoreOptions, score_board
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from spatialboard import atomic
-from spatialboard.board.folder import Board, open_board
+from spatialboard.board.folder import Board
 from spatialboard.errors import UserError
+from spatialboard.opening import open_board
 from spatialboard.results.fingerprints import CAUSES
 from spatialboard.results.ledger import ledger_file, today
 from spatialboard.results.schema import results_file, stored_text

@@ -32,7 +32,7 @@ def fingerprinted_truth(board: Board, task: Task, key_ids: Sequence[str]) -> tup
 
 def _map_digests(board: Board, truth: Truth) -> list[str]:
     """Maps run to gigabytes, so a file's digest is remembered until the file is touched."""
-    files = list(truth.map_files())
+    files = truth.files()
     if not files:
         return []
     memo = board.cache / truth.task.id / "maps.json"

@@ -9,26 +9,25 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from spatialboard import limits
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
-from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Refusal
-from spatialboard.bundles.sealed import inspect_bundle, open_bundle
 from spatialboard.errors import UserError
-from spatialboard.results.fingerprints import scoring_code_digest
+from spatialboard.kinds.sealing import inspect_bundle, open_bundle
+from spatialboard.results.fingerprints import scoring_digest
 from spatialboard_evaluator.run.failures import BoardChanged, NotScored, discreetly, whereabouts
 from spatialboard_evaluator.run.fetch import discard_if_damaged, fetch
 from spatialboard_evaluator.run.plan import Candidate, Say
 from spatialboard_evaluator.run.truth_digest import fingerprinted_truth
 from spatialboard_evaluator.scorers.devices import CPU, choose_device
-from spatialboard_evaluator.scorers.registry import scorer_for
-from spatialboard_evaluator.scorers.scorer import Scorer
+from spatialboard_evaluator.scorers.scorer import Scorer, scorer_for
 from spatialboard_evaluator.terms import Terms
 from spatialboard_evaluator.truth import Truth
 
@@ -96,11 +95,11 @@ class BundleScorer:
     def _public_part(self) -> bytes:
         board, task = self.board, self.truth.task
         bare = Task(
-            Benchmark(task.benchmark.folder.resolve(), task.benchmark.spec), task.name, task.spec
+            replace(task.benchmark, folder=task.benchmark.folder.resolve()), task.name, task.spec
         )
         # A worker needs no checkout of the board, so the items go along.
         vars(bare)["items"] = task.items
-        place = Board(board.root.resolve(), board.config, board.private.resolve())
+        place = replace(board, root=board.root.resolve(), private=board.private.resolve())
         # The nonce has a worker that outlives this run read its truth again for the next.
         nonce = secrets.token_hex(8)
         parts = (place, self.key_ids, bare, self.track, self.device, self.fingerprints, nonce)
@@ -115,11 +114,11 @@ class BundleScorer:
 def _on_this_worker(public_part: bytes) -> BundleScorer:
     place, key_ids, task, track, device, expected, _ = pickle.loads(zlib.decompress(public_part))
     private = Path(os.environ.get(PRIVATE_VARIABLE) or place.private).expanduser()
-    board = Board(place.root, place.config, private)
-    if scoring_code_digest(task.spec.kind) != expected["code"]:
+    board = replace(place, private=private)
+    if scoring_digest(task) != expected["code"]:
         raise UserError(
-            f"its code for {task.id} is not the code here. Install the same version of "
-            "spatialboard on it, and restart it."
+            f"its code for {task.id} is not the code here. Install the same versions of "
+            "spatialboard and its plug-ins on it, and restart it."
         )
     with discreetly():
         truth, of_truth = fingerprinted_truth(board, task, key_ids)

@@ -4,7 +4,7 @@ from math import nan
 
 from spatialboard.arrays import Array, namespace
 from spatialboard.board.benchmarks import Alignment
-from spatialboard.predictions import Depth
+from spatialboard.forms.maps.predictions import Depth
 from spatialboard_evaluator.scorers.geometry import is_depth
 from spatialboard_evaluator.scorers.pixels import Selection
 from spatialboard_evaluator.scorers.streaming import blocks

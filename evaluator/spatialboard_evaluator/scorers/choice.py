@@ -6,14 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from spatialboard.arrays import Array, to_numpy
+from spatialboard.forms.answers.form import Answers
 from spatialboard.forms.answers.parser import parser_for
+from spatialboard.kinds.choice import ChoiceTruth
 from spatialboard.metrics.choice import NO_ANSWER, NOT_ASKED, Choices
-from spatialboard.predictions import Answers, Predictions
 from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.terms import COVERED, GIVEN, Terms
 
 
 class ChoiceScorer(Scorer):
+    lines: Sequence[ChoiceTruth]
+
     @cached_property
     def numbers(self) -> dict[str | None, int]:
         labels = sorted({label for item in self.items for label in item.choices})
@@ -36,17 +39,20 @@ class ChoiceScorer(Scorer):
     def labels(self, numbers: list[int]) -> Array:
         return self.device.array(numbers, np.int32)
 
-    def given(self, predictions: Predictions) -> Array:
-        assert isinstance(predictions, Answers)
+    def given(self, predictions: Answers) -> Array:
         given, numbers, parsers = [NO_ANSWER] * len(self.items), self.numbers, self.parsers
         for position, samples in predictions.replies:
             given[position] = numbers[parsers[position](samples)]
         return self.labels(given)
 
-    def score(self, predictions: Predictions) -> Terms:
+    def score(self, predictions: Answers) -> Terms:
         given = self.given(predictions)
         terms = self.terms(Choices(self.xp, given, self.true, self.human))
         return terms | {GIVEN: to_numpy(given)[None]}
+
+    def details(self, terms: Terms) -> dict[str, Sequence[str | None]]:
+        labels = list(self.numbers)
+        return {"answer": [labels[number] for number in terms[GIVEN][0]]}
 
     def references(self) -> dict[str, Terms]:
         rows: dict[str, Terms] = {}

@@ -1,5 +1,6 @@
 """Scores `dense` tasks: whole depth or point maps, and the intrinsics that come with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from spatialboard.arrays import Array, namespace, to_numpy
 from spatialboard.errors import Problems, UserError
+from spatialboard.forms.maps.predictions import Depth, Maps, WholeMap
+from spatialboard.kinds.dense import DenseSettings, DenseTruth
 from spatialboard.metrics.dense import Frames, Pixels
 from spatialboard.metrics.metric import Metric
-from spatialboard.predictions import Depth, Maps, Predictions, WholeMap
 from spatialboard_evaluator.scorers import geometry, streaming
 from spatialboard_evaluator.scorers.alignment import align
 from spatialboard_evaluator.scorers.pixels import pixel_sums
@@ -34,8 +36,10 @@ class Batch:
 
 
 class DenseScorer(Scorer):
-    def score(self, predictions: Predictions) -> Terms:
-        assert isinstance(predictions, Maps)
+    lines: Sequence[DenseTruth]
+    spec: DenseSettings
+
+    def score(self, predictions: Maps) -> Terms:
         sizes, counts = [item.size for item in self.items], self.term_counts(with_points=True)
         work = streaming.batches(sizes, streaming.free_bytes(self.device))
         cameras = np.full((len(self.items), 4), np.nan)
@@ -82,7 +86,6 @@ class DenseScorer(Scorer):
         true, predicted, has_rays = [], [], False
         for position in positions:
             line = self.lines[position]
-            assert line.depth
             depth = true_depth(self.truth, line, line.depth, self.items[position].size)
             true.append(self.device.staged(depth))
             try:

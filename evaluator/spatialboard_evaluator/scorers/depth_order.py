@@ -3,8 +3,9 @@
 from functools import cached_property
 
 from spatialboard.arrays import Array
+from spatialboard.forms.answers.form import Answers
+from spatialboard.forms.maps.predictions import Patches
 from spatialboard.metrics.choice import NO_ANSWER
-from spatialboard.predictions import Patches, Predictions
 from spatialboard_evaluator.scorers.choice import ChoiceScorer
 from spatialboard_evaluator.scorers.geometry import keep_valid, patch_offsets, sample_patches
 
@@ -15,7 +16,7 @@ class DepthOrderScorer(ChoiceScorer):
         points, sizes = [i.points for i in self.items], [i.size for i in self.items]
         return self.floats(points), self.floats(sizes)
 
-    def given(self, predictions: Predictions) -> Array:
+    def given(self, predictions: Answers | Patches) -> Array:
         if not isinstance(predictions, Patches):
             return super().given(predictions)
         patches = keep_valid(self.floats(predictions.z), metric=predictions.quantity == "depth")

@@ -53,6 +53,8 @@ CPU = Device(namespace(np.empty(0)), "cpu", "NumPy on the CPU")
 
 def choose_device(name: str) -> Device:
     """Takes auto, cpu or cuda. torch is slow to import, so auto first looks for signs of a GPU."""
+    if name not in ("auto", "cpu", "cuda"):
+        raise UserError(f"The device should be 'auto', 'cpu' or 'cuda', not {name!r}.")
     if name == "cpu" or (name == "auto" and not _signs_of_a_gpu()):
         return CPU
     if isinstance(found := _gpu_or_reason(), Device):

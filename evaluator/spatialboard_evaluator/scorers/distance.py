@@ -1,14 +1,15 @@
 """Scores `distance` tasks: how far apart a method puts two marked points."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
 from spatialboard.arrays import Array, namespace, quietly
-from spatialboard.board.benchmarks import Sampling
 from spatialboard.bundles.refusals import Refusal
+from spatialboard.forms.maps.predictions import Patches, Sampling
+from spatialboard.kinds.distance import LONGEST, SHORTEST, DistanceSettings, DistanceTruth
 from spatialboard.metrics.distance import Distances
-from spatialboard.predictions import LONGEST, SHORTEST, Patches, Predictions
 from spatialboard_evaluator.scorers import geometry
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.scorer import Scorer
@@ -17,6 +18,9 @@ from spatialboard_evaluator.truth import Truth
 
 
 class DistanceScorer(Scorer):
+    lines: Sequence[DistanceTruth]
+    spec: DistanceSettings
+
     def __init__(self, truth: Truth, track: str, device: Device) -> None:
         super().__init__(truth, track, device)
         self.pixels = self.floats([item.points for item in self.items])
@@ -24,12 +28,11 @@ class DistanceScorer(Scorer):
         self.measured = self.floats([line.distance for line in self.lines])
         self.intrinsics = self.floats([line.intrinsics for line in self.lines])
 
-    def score(self, predictions: Predictions) -> Terms:
-        assert isinstance(predictions, Patches)
+    def score(self, predictions: Patches) -> Terms:
         patches = geometry.keep_valid(self.floats(predictions.z))
         offsets = geometry.patch_offsets(self.pixels, self.sizes, self.floats(predictions.grids))
         depths = {m: geometry.sample_patches(patches, offsets, m) for m in get_args(Sampling)}
-        depth = depths.pop(self.spec.sampling)
+        depth = depths[self.spec.sampling]
         rays = geometry.rays_through(self.pixels, self.intrinsics[:, None])
         fov_error, variants = None, {}
         if self.track.intrinsics == "predicted":

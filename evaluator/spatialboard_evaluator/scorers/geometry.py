@@ -3,8 +3,7 @@
 from math import inf, nan, pi
 
 from spatialboard.arrays import Array, namespace
-from spatialboard.board.benchmarks import Sampling
-from spatialboard.predictions import on_map
+from spatialboard.forms.maps.predictions import Sampling, on_map
 
 
 def rays_through(pixels: Array, intrinsics: Array) -> Array:

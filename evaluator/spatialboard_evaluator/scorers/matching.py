@@ -1,12 +1,14 @@
 """Scores `matching` tasks against the matches that depth and pose imply."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from spatialboard.arrays import Array, namespace, to_numpy
+from spatialboard.forms.matches.arrays import AT_QUERY, DISTINCT_PIXELS, MATCHES_A_PAIR
+from spatialboard.kinds.matching import MatchingTruth
 from spatialboard.metrics.matching import Endpoints
-from spatialboard.predictions import AT_QUERY, DISTINCT_PIXELS, MATCHES_A_PAIR, Matches, Predictions
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.geometry import (
     back_project,
@@ -25,6 +27,8 @@ ROUND_TRIP = 1.0
 
 
 class MatchingScorer(Scorer):
+    lines: Sequence[MatchingTruth]
+
     def __init__(self, truth: Truth, track: str, device: Device) -> None:
         super().__init__(truth, track, device)
         self.intrinsics = self.floats([line.intrinsics for line in self.lines])
@@ -33,9 +37,8 @@ class MatchingScorer(Scorer):
         self.asked = self.floats([len(i.queries or ()) or MATCHES_A_PAIR for i in self.items])
         self.has_queries = self.xp.isfinite(self.queries[:, 0, 0])
 
-    def score(self, predictions: Predictions) -> Terms:
-        assert isinstance(predictions, Matches)
-        matches = self.floats(predictions.points)
+    def score(self, predictions: Array) -> Terms:
+        matches = self.floats(predictions)
         humans = None
         if self.human_errors is not None and any(item.queries for item in self.items):
             humans = self.xp.where(self.has_queries[:, None], self.human_errors, np.nan)
@@ -79,7 +82,7 @@ class MatchingScorer(Scorer):
         nearest = np.floor(to_numpy(pixels) + 0.5)
         depths = np.full(nearest.shape[:2], np.nan)
         for at, (item, line) in enumerate(zip(self.items, self.lines, strict=True)):
-            assert item.sizes and line.depths
+            assert item.sizes
             depth = true_depth(self.truth, line, line.depths[view], item.sizes[view])
             inside = ((nearest[at] >= 0) & (nearest[at] < item.sizes[view])).all(-1)
             x, y = nearest[at, inside].astype(np.intp).T

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from spatialboard.arrays import Array, namespace
-from spatialboard.predictions import Grid, on_map
+from spatialboard.forms.maps.predictions import Grid, on_map
 from spatialboard_evaluator.scorers.devices import Device
 
 

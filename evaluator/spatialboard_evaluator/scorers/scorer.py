@@ -1,15 +1,16 @@
 """What every kind's scorer is given, and what it must provide."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from spatialboard.arrays import Array, quietly, to_numpy
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import Metric
-from spatialboard.predictions import Predictions
-from spatialboard_evaluator.scorers.devices import Device
+from spatialboard_evaluator.scorers.devices import Device, choose_device
 from spatialboard_evaluator.terms import Terms
 from spatialboard_evaluator.truth import Truth
 
@@ -17,11 +18,16 @@ from spatialboard_evaluator.truth import Truth
 class Scorer(ABC):
     """Holds one track's truth on a device, to score any number of methods against it."""
 
+    # Of the kind's own records.
+    items: Sequence[Any]
+    lines: Sequence[Any]
+    spec: Any
+
     def __init__(self, truth: Truth, track: str, device: Device) -> None:
         self.truth, self.lines = truth, truth.lines
         self.items, self.spec = truth.task.items, truth.task.spec
         self.track = self.spec.tracks[track]
-        self.metrics = KINDS[self.spec.kind].metrics
+        self.metrics = kind_of(truth.task).metrics
         self.device, self.xp = device, device.xp
 
     def __init_subclass__(cls) -> None:
@@ -30,10 +36,14 @@ class Scorer(ABC):
             setattr(cls, name, quietly(vars(cls)[name]))
 
     @abstractmethod
-    def score(self, predictions: Predictions) -> Terms: ...
+    def score(self, predictions: Any) -> Terms: ...
 
     def references(self) -> dict[str, Terms]:
         """The terms of the rows that come from private data and not from a bundle."""
+        return {}
+
+    def details(self, terms: Terms) -> dict[str, Sequence[Any]]:
+        """Further columns for the table of items, from one method's terms."""
         return {}
 
     def floats(self, values: Any) -> Array:
@@ -51,3 +61,8 @@ class Scorer(ABC):
     def on_host(self, metric: Metric, found: Any) -> Terms:
         terms = metric.checked(found, (len(self.items),), "item")
         return {metric.name: np.stack([to_numpy(term) for term in terms])} if terms else {}
+
+
+def scorer_for(truth: Truth, track: str, device: Device | str) -> Scorer:
+    scorer: type[Scorer] = resolve_name(kind_of(truth.task).scorer)
+    return scorer(truth, track, choose_device(device) if isinstance(device, str) else device)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spatialboard.metrics.catalogue import Kind
+from spatialboard.kinds.kind import Kind
 from spatialboard.metrics.choice import NO_ANSWER, SAME_WRONG_ANSWER
 from spatialboard.metrics.metric import Metric
 from spatialboard.metrics.pooling import KAPPA, Floats, ratio

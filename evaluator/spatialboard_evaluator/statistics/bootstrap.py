@@ -58,7 +58,7 @@ def studentised(totals: Floats, sums: Floats) -> tuple[Floats, Floats]:
     # A draw that misses a lone bad scene has next to no spread, which would send the upper end to
     # absurd heights. Where all scenes are equal there is no spread at all, and no width.
     t_low, t_high = np.nan_to_num(ends).clip(-MOST_ERRORS, MOST_ERRORS)
-    return (mean[:, 0] - t_high * error[:, 0]).clip(min=0), mean[:, 0] - t_low * error[:, 0]
+    return mean[:, 0] - t_high * error[:, 0], mean[:, 0] - t_low * error[:, 0]
 
 
 def _mean_and_error(sums: Floats) -> tuple[Floats, Floats]:

@@ -6,8 +6,8 @@ from operator import sub
 
 import numpy as np
 
-from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.board.tasks import Task
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard_evaluator.statistics.estimates import Estimated, estimate
 from spatialboard_evaluator.statistics.method_blocks import MethodBlock
 from spatialboard_evaluator.statistics.subsets import Subset
@@ -17,11 +17,11 @@ from spatialboard_evaluator.terms import variant
 RIVALS = ("human", "sensor")
 
 
-def robustness(spec: TaskSpec, block: MethodBlock, splits: list[Subset]) -> Iterator[Estimated]:
-    kind = KINDS[spec.kind]
+def robustness(task: Task, block: MethodBlock, splits: list[Subset]) -> Iterator[Estimated]:
+    kind = kind_of(task)
     metric = kind.by_name[kind.headline]
     first, *others = [block.part_of(split) for split in splits]
-    if block.exact or first.split != spec.splits[0] or not len(first.positions):
+    if block.exact or first.split != task.spec.splits[0] or not len(first.positions):
         return
     for other in others:
         if len(other.positions):
@@ -32,23 +32,23 @@ def robustness(spec: TaskSpec, block: MethodBlock, splits: list[Subset]) -> Iter
 
 
 def reference_gaps(
-    spec: TaskSpec, block: MethodBlock, split: Subset, references: dict[str, MethodBlock]
+    task: Task, block: MethodBlock, split: Subset, references: dict[str, MethodBlock]
 ) -> Iterator[Estimated]:
     for name in RIVALS:
         if name not in references or not len((part := references[name].part_of(split)).positions):
             continue
         # With the method's own score, a gap on most of a split would reveal the rest of it.
         rest = split.units_in(np.setdiff1d(split.items, part.items)) or len(split.items)
-        for metric in KINDS[spec.kind].metrics:
+        for metric in kind_of(task).metrics:
             if metric.sliced and metric.name in block.terms.keys() & references[name].terms.keys():
                 gap = block.drawn(metric, part).paired(references[name].drawn(metric, part), sub)
                 gap = replace(gap, units=np.minimum(gap.units, rest))
                 yield block.column(split, metric, gap, "reference_gap", name)
 
 
-def rescorings(spec: TaskSpec, block: MethodBlock, split: Subset) -> Iterator[Estimated]:
+def rescorings(task: Task, block: MethodBlock, split: Subset) -> Iterator[Estimated]:
     """The same bundles with the true intrinsics, and under each sampling mode."""
-    for metric in KINDS[spec.kind].rank_inputs:
+    for metric in kind_of(task).rank_inputs:
         if (key := variant("true_intrinsics", "", metric.name)) in block.terms:
             swapped = block.drawn(metric, split, key)
             change = swapped.paired(block.drawn(metric, split), sub)
@@ -59,6 +59,6 @@ def rescorings(spec: TaskSpec, block: MethodBlock, split: Subset) -> Iterator[Es
             for key in block.terms
             if key.startswith("sampling:") and key.endswith(f":{metric.name}")
         }
-        for mode, key in ({spec.sampling: metric.name} | modes).items() if modes else ():
+        for mode, key in modes.items():
             found = estimate(metric, block.terms[key], split, "value")
             yield block.column(split, metric, found, "sampling", mode)

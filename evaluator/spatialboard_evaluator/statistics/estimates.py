@@ -85,6 +85,8 @@ def estimate(
         low, high = bootstrap.wilson(totals[:, 1, 0], totals[:, 0, 0])
     elif pooling.interval == "studentised":
         low, high = bootstrap.studentised(totals, sums)
+        # The mean of errors cannot be negative, but that of a signed value, such as a bias, can.
+        low = np.where((statistics[:, 1] >= 0).all(-1), low.clip(min=0), low)
     else:
         assert draws is not None
         low, high = bootstrap.percentile(draws)

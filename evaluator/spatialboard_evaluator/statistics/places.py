@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.board.tasks import Task
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import RANK, Metric
 from spatialboard.metrics.pooling import Floats
 from spatialboard.results.ranking import contenders, places, ranking_values
@@ -29,11 +29,11 @@ class Contender:
 
 
 def rank_field(
-    spec: TaskSpec, split: Subset, rows: list[Contender]
+    task: Task, split: Subset, rows: list[Contender]
 ) -> tuple[list[Estimated], list[str]]:
     """The split's places and head-to-head gaps, and its leading scored methods in order."""
-    kind = KINDS[spec.kind]
-    placed, inputs = contenders(spec, [row.values for row in rows])
+    kind = kind_of(task)
+    placed, inputs = contenders(task, [row.values for row in rows])
     rows = sorted((rows[at] for at in placed), key=lambda row: (row.source, row.method))
     if not rows:
         return [], []
@@ -58,7 +58,7 @@ def rank_field(
     by_place = np.argsort(ranks.value, kind="stable")
     leaders = [int(at) for at in by_place if rows[at].source == "scored"][:LEADERS]
     names = [rows[at].method for at in leaders]
-    for name in dict.fromkeys([kind.ranked_by, kind.headline]) if draws else ():
+    for name in filter(draws.__contains__, dict.fromkeys([kind.ranked_by, kind.headline])):
         each = kind.by_name[name]
         columns += _head_to_head(split, names, each, values[name][leaders], draws[name][leaders])
     return columns, names

@@ -1,4 +1,4 @@
-"""Every statistic of one track, from each row's terms an item."""
+"""Every statistic of one track, from each row's terms."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialboard.board.tasks import Task
-from spatialboard.metrics.catalogue import KINDS, Kind
+from spatialboard.kinds.kind import Kind
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import RELATIVE
 from spatialboard.metrics.pooling import ratio
 from spatialboard.results.reported import read_reported
@@ -38,7 +39,7 @@ def assess(
     references: Mapping[str, Terms],
     architectures: Mapping[str, str],
 ) -> Assessment:
-    task, spec, kind = truth.task, truth.task.spec, KINDS[truth.task.spec.kind]
+    task, kind = truth.task, kind_of(truth.task)
     subsets = make_subsets(truth)
     splits = [subset for subset in subsets if not subset.slice]
     rivals = {name: stack("reference", {name: terms}) for name, terms in references.items()}
@@ -48,21 +49,21 @@ def assess(
 
     for block in rivals.values():
         columns += _cells(kind, block, subsets)
-        columns += comparisons.robustness(spec, block, splits)
+        columns += comparisons.robustness(task, block, splits)
     for block in scored_blocks(methods, load, len(task.items)):
         columns += _cells(kind, block, subsets)
-        columns += comparisons.robustness(spec, block, splits)
+        columns += comparisons.robustness(task, block, splits)
         for split in splits:
-            columns += comparisons.reference_gaps(spec, block, split, rivals)
-            columns += comparisons.rescorings(spec, block, split)
+            columns += comparisons.reference_gaps(task, block, split, rivals)
+            columns += comparisons.rescorings(task, block, split)
             by_architecture.add(kind, block, split)
             fields[split.split] += _contenders(kind, block, split)
     columns += by_architecture.columns()
 
     for split in splits:
-        ranked, names = rank_field(spec, split, fields.pop(split.split, []))
+        ranked, names = rank_field(task, split, fields.pop(split.split, []))
         columns += ranked
-        if len(names) > 1 and GIVEN in load(names[0]):
+        if len(names) > 1 and {GIVEN, "accuracy"} <= load(names[0]).keys():
             columns += agreement.among_leaders(kind, split, {name: load(name) for name in names})
     return Assessment(task, track, subsets, columns)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spatialboard.metrics.catalogue import KINDS
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results.fingerprints import CAUSES
 from spatialboard.results.formats import number
 from spatialboard.results.ledger import Change, Move
@@ -56,7 +56,7 @@ def _rescoring(site: Site, track: TrackResults, change: Change, ledger: str) -> 
 def _moved(site: Site, track: TrackResults, move: Move) -> Moved:
     # The ledger outlives withdrawn methods and removed metrics.
     profile = site.profiles.get((move.source, move.method))
-    metric = KINDS[track.ranked.task.spec.kind].by_name.get(move.metric)
+    metric = kind_of(track.ranked.task).by_name.get(move.metric)
     gone = wording.reference_name(move.method) if move.source == "reference" else move.method
     before, after = (
         "none" if value is None else number(value, metric) if metric else f"{value:g}"

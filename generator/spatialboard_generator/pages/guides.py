@@ -1,25 +1,27 @@
 """The guide to submitting, in this board's own commands, and the page of metrics."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from spatialboard import limits
 from spatialboard.board.submissions import bundle_name
 from spatialboard.board.tasks import Task
-from spatialboard.metrics.catalogue import KINDS, Kind
+from spatialboard.kinds.kind import Kind
+from spatialboard.kinds.registry import BUILT_IN, find_kind
+from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import RANK, RELATIVE
-from spatialboard.predictions import FORMS
 from spatialboard_generator import addresses
 from spatialboard_generator.render import File, Renderer
 from spatialboard_generator.site import Site
-
-_SOURCES = {"answers": "answers.csv", "matches": "matches.csv"}
 
 
 class Instructions(NamedTuple):
     task: Task
     track: str
     form: str
+    # What to save, as prose and code in turn.
+    guide: list[str]
     # What follows the command's name.
     items: str
     pack: str
@@ -39,24 +41,36 @@ def guide_files(site: Site, renderer: Renderer) -> Iterator[File]:
         is_source=(site.board.root / "spatialboard" / "__init__.py").exists(),
         most_mib=limits.BUNDLE_IN_GIT_BYTES // limits.MIB,
     )
-    kinds: dict[Kind, list[str]] = {}
-    for name, kind in KINDS.items():
-        kinds.setdefault(kind, []).append(name)
     yield renderer.page(
         "metrics/",
         "metrics.html",
         "Metrics",
         sidebar=True,
-        by_kind=[
-            (k, names, [t for t in tasks if t.spec.kind in names]) for k, names in kinds.items()
-        ],
+        by_kind=list(_by_kind(tasks)),
         shared=(RANK, RELATIVE),
     )
 
 
+def _by_kind(tasks: list[Task]) -> Iterator[tuple[Kind, list[str], list[Task]]]:
+    """Kinds that share their metrics come together, with the installed ones that tasks list."""
+    alike: dict[object, list[str]] = {}
+    for name in dict.fromkeys([*BUILT_IN, *(task.spec.kind for task in tasks)]):
+        alike.setdefault(find_kind(name).metrics, []).append(name)
+    for names in alike.values():
+        kind, own = find_kind(names[0]), [task for task in tasks if task.spec.kind in names]
+        listed = {m.name: m for task in own for m in kind_of(task).metrics}
+        yield (
+            replace(kind, metrics=tuple(({m.name: m for m in kind.metrics} | listed).values())),
+            names,
+            own,
+        )
+
+
 def _recipe(task: Task, track: str) -> Instructions:
-    form = FORMS[task.spec.kind][0]
+    form = kind_of(task).forms[0]
     on_track = f" --track {track}" if len(task.spec.tracks) > 1 else ""
-    source = _SOURCES.get(form, "predictions/ --quantity depth")
-    pack = f"{source} --task {task.id}{on_track}"
-    return Instructions(task, track, form, task.id + on_track, pack, bundle_name(task.id, track))
+    guide = form.guide(task.spec.tracks[track]).split("`")
+    pack = f"{form.example} --task {task.id}{on_track}"
+    return Instructions(
+        task, track, form.name, guide, task.id + on_track, pack, bundle_name(task.id, track)
+    )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spatialboard.board.tasks import Task
 from spatialboard.results.formats import WITHHELD, heading
 from spatialboard.results.leaderboard import Row, RowKey, Table
+from spatialboard.results.schema import ANALYSES
 from spatialboard_generator import addresses, wording
 from spatialboard_generator.analyses import PAIRWISE, against_name, neutral_value
 from spatialboard_generator.page_tables import (
@@ -56,7 +57,7 @@ def _slices(panel: Panel) -> Iterator[Section]:
 
 
 def _analyses(panel: Panel) -> Iterator[Section]:
-    for name, (title, note) in wording.ANALYSIS_TEXTS.items():
+    for name, (title, note) in ANALYSES.items():
         if by_against := panel.analyses.get(name):
             grids = (_matrices if name in PAIRWISE else _listing)(panel, name, title, by_against)
             if neutral_value(name, panel.table.kind) is not None:

@@ -6,6 +6,7 @@ from typing import Any
 from spatialboard import limits
 from spatialboard.errors import UserError, examples
 from spatialboard.forms.answers.vocabulary import words
+from spatialboard.forms.faults import Fault
 from spatialboard.text import plain_key
 
 OPENAI_REPLY = "response.body.choices.message.content"
@@ -133,7 +134,7 @@ def _first(where: str, row: Collection[str], columns: Sequence[str], what: str, 
     )
 
 
-def samples_in(value: Any, where: str) -> list[str]:
+def samples_in(value: Any) -> list[str]:
     """A reply, or several samples of one, as text. Nothing at all is one empty reply."""
     samples: list[str] = []
     waiting = [value]
@@ -148,16 +149,15 @@ def samples_in(value: Any, where: str) -> list[str]:
             case bool() | int() | float():
                 samples.append(str(entry))
             case _:
-                raise UserError(
-                    f"{where}: the reply should be text, or a list of texts, and is "
+                raise Fault(
+                    "the reply should be text, or a list of texts, and is "
                     f"{'an object' if isinstance(entry, dict) else type(entry).__name__}. "
                     "Name the field with the text, as in --answer-column response.text."
                 )
     if len(samples) > limits.SAMPLES_AN_ITEM:
-        raise UserError(
-            f"{where}: has {len(samples)} samples, over the limit of {limits.SAMPLES_AN_ITEM}. "
-            "Keep fewer."
+        raise Fault(
+            f"has {len(samples)} samples, over the limit of {limits.SAMPLES_AN_ITEM}. Keep fewer."
         )
     if any(len(text.encode(errors="replace")) > limits.REPLY_BYTES for text in samples):
-        raise UserError(f"{where}: a reply is over the limit of 1 MiB. Shorten its reasoning.")
+        raise Fault("a reply is over the limit of 1 MiB. Shorten its reasoning.")
     return samples or [""]

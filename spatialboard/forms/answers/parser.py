@@ -6,15 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from pydantic import Field
+
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.board.items import Item
-from spatialboard.forms.answers.comparisons import FAR, NEAR, OPPOSED, Comparison
+from spatialboard.forms.answers.comparisons import OPPOSED, Comparison
 from spatialboard.forms.answers.rules import Rules
-from spatialboard.forms.answers.vocabulary import vocabulary, words
+from spatialboard.forms.answers.vocabulary import vocabulary
 
-_DEPTH_ORDER = Comparison(
-    FAR, NEAR | {"foreground"}, words("away back from the camera viewer one point marker of two")
-)
 # Short replies recur from item to item and from method to method.
 _REMEMBERED_LENGTH, _MOST_REMEMBERED = 32, 256
 
@@ -60,7 +59,6 @@ _shared = lru_cache(maxsize=4096)(_Parser)
 
 @lru_cache(maxsize=4096)
 def _from_question(question: str) -> tuple[Comparison, frozenset[str]]:
-    """What it compares by, and what it asks "which" of."""
     said = frozenset(re.findall(r"[a-z]+", question.lower()))
     sides = [
         (other, one) if one.isdisjoint(said) else (one, other)
@@ -74,15 +72,23 @@ def _from_question(question: str) -> tuple[Comparison, frozenset[str]]:
     return comparison, frozenset(asked)
 
 
+class AnswerSettings(TaskSpec):
+    synonyms: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+
+
+class QuestionItem(Item):
+    """An item that is answered in words."""
+
+    def asks(self, prompt: str) -> tuple[Comparison, frozenset[str]]:
+        """What its question compares by, and what it asks "which" of."""
+        return _from_question(self.question or prompt)
+
+
 def parser_for(item: Item, spec: TaskSpec) -> Callable[[Sequence[str]], str | None]:
     """A function from an item's samples to the label that most of them give.
 
     A tie goes to the earliest, and samples with no answer do not vote. None is no answer.
     """
-    comparison, asked = _from_question(item.question or spec.prompt)
-    if spec.kind == "depth-order":
-        # Its answer is the farther point, even where the task states no question.
-        comparison, asked = _DEPTH_ORDER, asked | {"marker"}
-    return _shared(
-        tuple(item.choices.items()), tuple(spec.synonyms.items()), comparison, asked
-    ).vote
+    assert isinstance(item, QuestionItem) and isinstance(spec, AnswerSettings)
+    options, synonyms = tuple(item.choices.items()), tuple(spec.synonyms.items())
+    return _shared(options, synonyms, *item.asks(spec.prompt)).vote

@@ -7,10 +7,10 @@ from typing import Any
 
 from spatialboard import limits
 from spatialboard.errors import Problems, UserError
+from spatialboard.forms.folder_listing import JSON_SUFFIXES
 from spatialboard.sheets import read_sheet
 from spatialboard.text import open_text, plain_key
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # A JSON document is held whole, unlike JSON Lines.
 DOCUMENT_CHARACTERS = 128 * limits.MIB
 LINE_CHARACTERS = 64 * limits.MIB

@@ -2,14 +2,13 @@
 
 import ast
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from spatialboard.board.tasks import Task
-from spatialboard.errors import Problems, UserError, examples
+from spatialboard.errors import UserError, examples
 from spatialboard.forms.answers.columns import (
     ID_COLUMNS,
     REPLY_COLUMNS,
@@ -20,18 +19,15 @@ from spatialboard.forms.answers.columns import (
     named,
     reply_column,
     reply_in,
-    samples_in,
     texts_in,
 )
 from spatialboard.forms.answers.parser import parser_for
-from spatialboard.forms.answers.records import JSON_SUFFIXES, read_document, read_records
-from spatialboard.forms.folder_listing import files_in
+from spatialboard.forms.answers.records import read_document, read_records
+from spatialboard.forms.folder_listing import TABLE_SUFFIXES, files_in
 from spatialboard.forms.item_names import Checklist, Names
-from spatialboard.forms.request import ReadResult, Request, Source
-from spatialboard.predictions import Answers
-from spatialboard.text import one_line, plain_key
+from spatialboard.forms.request import Request, Source
+from spatialboard.text import plain_key
 
-TABLE_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx", ".xlsm")
 # UniQA-3D's scripts write a file an item.
 REPLY_FILE = "_gpt.json"
 # So many rows are kept whole, to see whether another column holds the replies.
@@ -39,12 +35,14 @@ _ROWS_LOOKED_AT = 40
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
-class _Tables:
-    def __init__(self, request: Request, problems: Problems) -> None:
-        self.task, self.problems = request.task, problems
-        self.roll: Checklist[list[str]] = Checklist(request.task, problems)
+class Tables:
+    """Enters each row's reply on the checklist."""
+
+    def __init__(self, request: Request, found: Checklist[Callable[[], Any]]) -> None:
+        self.task, self.found, self.problems = request.task, found, found.problems
         self.id_column = named(request.reading.id_column)
         self.reply_column = named(request.reading.answer_column)
+        # Which columns were read, in words.
         self.columns: dict[str, None] = {}
 
     def enter(self, source: Source) -> None:
@@ -74,7 +72,7 @@ class _Tables:
         row = {plain_key(key): value for key, value in document.items()}
         column = reply_column(str(path), row, self.reply_column)
         self.columns[f"ids from file names, replies from {column}"] = None
-        self.roll.enter(names, name, str(path), samples_in(cell(row, column), str(path)))
+        self.found.enter(names, name, str(path), partial(cell, row, column))
 
     def _table(self, path: Path, names: Names) -> None:
         known = [*ID_COLUMNS, *REPLY_COLUMNS, *filter(None, (self.id_column, self.reply_column))]
@@ -112,8 +110,7 @@ class _Tables:
                 among, split = names, row.get("split")
                 if isinstance(split, str) and name.strip() not in names.ids:
                     among = by_split.get(split.strip().lower(), names) if names.whole else names
-                samples = samples_in(_listed(reply) if listed else reply, where)
-                self.roll.enter(among, name.strip(), where, samples)
+                self.found.enter(among, name.strip(), where, partial(_reply, reply, listed))
                 if doubted and at < _ROWS_LOOKED_AT:
                     # A row that is no item's is still judged by options like its own.
                     looked_at.append(((among.fitting(name.strip()) or (0,))[0], row))
@@ -129,6 +126,10 @@ class _Tables:
         return 4 * answers >= len(rows)
 
 
+def _reply(cell: Any, listed: bool) -> Any:
+    return _listed(cell) if listed else cell
+
+
 def _listed(reply: Any) -> Any:
     """A list of samples that a data frame wrote into one cell."""
     if isinstance(reply, str) and reply.startswith("[") and reply.endswith("]"):
@@ -141,42 +142,3 @@ def _listed(reply: Any) -> Any:
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             pass
     return reply
-
-
-def read_answers(request: Request, sources: Sequence[Source]) -> ReadResult:
-    with Problems() as problems:
-        tables = _Tables(request, problems)
-        for source in sources:
-            with problems.collect():
-                tables.enter(source)
-        where = ", ".join(str(source.path) for source in sources)
-        account = tables.roll.close(where, request.reading.missing)
-        said = (text.strip() for samples in tables.roll.found.values() for text in samples)
-        if not problems.found and not any(said):
-            problems.add(
-                f"{where}: every reply is empty ({'; '.join(tables.columns)}). If they are in "
-                "another column, name it with --answer-column."
-            )
-    account["columns"] = "; ".join(tables.columns)
-    replies = tables.roll.found
-    return ReadResult(Answers(replies.items()), account | account_of(request.task, replies))
-
-
-def account_of(task: Task, replies: Mapping[int, Sequence[str]]) -> dict[str, str]:
-    """What the board's parser makes of the replies."""
-    given = {at: parser_for(task.items[at], task.spec)(each) for at, each in replies.items()}
-    counts = Counter(label for label in given.values() if label is not None)
-    shown = (f"{label} ×{count:,}" for label, count in counts.most_common())
-    account = {"answers": examples(shown, 6) or "none"}
-    if (most := max(map(len, replies.values()), default=0)) > 1:
-        account["samples"] = f"up to {most} an item; the majority wins, and a tie goes to the first"
-    silent = [at for at, label in given.items() if label is None]
-    quoted = (f"\n{task.items[at].id}: {_excerpt(replies[at][0])!r}" for at in silent[:3])
-    account["no answer"] = (
-        f"{len(silent):,}" + (", scored as wrong:" * bool(silent)) + "".join(quoted)
-    )
-    return account
-
-
-def _excerpt(reply: str) -> str:
-    return one_line(reply if len(reply) <= 100 else f"{reply[:45]} … {reply[-50:]}")

@@ -1,7 +1,7 @@
 """Arrays, tensors and dicts of them, as a container like any file's. torch is never imported."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from spatialboard.forms.containers.stored_arrays import Container, Stored, in_memory
 from spatialboard.forms.faults import Fault
-from spatialboard.forms.maps.cameras import is_one_camera
 
 
 def _on_the_host(value: Any) -> Any:
@@ -38,15 +37,20 @@ def _stored(name: str, value: Any) -> Stored:
     return in_memory(array_of(name, value))
 
 
-def one_each(name: str, value: Any, count: int) -> Sequence[Any]:
-    """What goes with a list of outputs, an entry for each. One camera may serve them all."""
+def one_each(
+    name: str, value: Any, count: int, is_one: Callable[[NDArray[Any]], bool] | None = None
+) -> Sequence[Any]:
+    """What goes with a list of outputs, an entry for each. One value may serve them all.
+
+    `is_one` tells whether an array is one value, for values that are more than a number.
+    """
     if isinstance(value, list | tuple) and len(value) == count:
-        # Its entries may be None or differ in shape. Numbers or rows may make up one camera.
+        # Its entries may be None or differ in shape. Numbers or rows may make up one value.
         entries: list[Any] = _on_the_host(value)
-        if name != "intrinsics" or any(e is None or np.ndim(e) > 1 for e in entries):
+        if is_one is None or any(e is None or np.ndim(e) > 1 for e in entries):
             return entries
     array = array_of(name, value)
-    one = is_one_camera(array) if name == "intrinsics" else array.size == 1
+    one = is_one(array) if is_one else array.size == 1
     if one or count == 1:
         return [array] * count
     while len(array) == 1:

@@ -10,8 +10,8 @@ from spatialboard.forms.containers.opening import first_key, small_array
 from spatialboard.forms.containers.stored_arrays import LONE, Container
 from spatialboard.forms.faults import Fault
 from spatialboard.forms.maps.grids import Size, same_aspect
+from spatialboard.forms.maps.predictions import Grid, on_map
 from spatialboard.forms.options import Reading
-from spatialboard.predictions import Grid, on_map
 
 # fx, fy, cx, cy.
 Pinhole = tuple[float, float, float, float]

@@ -1,18 +1,19 @@
 """Which files of a folder hold which items' maps, and where their cameras lie."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 
 from spatialboard.errors import UserError, examples
 from spatialboard.forms.containers.opening import OPENERS, PREVIEW, open_container
 from spatialboard.forms.containers.stored_arrays import LONE
 from spatialboard.forms.faults import Fault
-from spatialboard.forms.folder_listing import files_in
+from spatialboard.forms.folder_listing import TABLE_SUFFIXES, files_in
 from spatialboard.forms.item_names import Checklist, Names, unit_names, units
 from spatialboard.forms.maps.camera_files import TEXT_SUFFIXES
 from spatialboard.forms.maps.layout import Layout
+from spatialboard.forms.maps.map_files import MapFile
+from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.request import Source
 
 # Words in a path that say what a file is, and not whose it is.
@@ -26,23 +27,18 @@ _LAST_WORD = re.compile(r"(.+)[_.-]([^_./-]+)")
 _COUNTER = re.compile(r"(?:(.*)/)?[^/\d]*(\d{1,9})")
 
 
-class Job(NamedTuple):
-    """A file, and the items whose maps it holds, in their order there."""
-
-    path: str
-    positions: Sequence[int]
-    # The nearest file with a camera: the map's own, or else a folder's.
-    sidecar: str | None = None
-    # If the sidecar is a whole scene's or group's: the map's place there, and how many it has.
-    among: tuple[int, int] | None = None
-
-
 class Folder:
-    """Enters one source's files on the roll, each item as its job and its frame there."""
+    """Enters one source's files on the checklist."""
 
-    def __init__(self, source: Source, layout: Layout, roll: Checklist[tuple[Job, int]]) -> None:
-        self.source, self.layout, self.roll = source, layout, roll
-        self.names, self.items = Names(roll.task, source.split), roll.task.items
+    def __init__(
+        self,
+        source: Source,
+        layout: Layout,
+        found: Checklist[Callable[[], Output]],
+        read: Callable[[MapFile, int], Output],
+    ) -> None:
+        self.source, self.layout, self.found, self.read = source, layout, found, read
+        self.names, self.items = Names(found.task, source.split), found.task.items
         self.alone = not source.path.is_dir()
         self.root = f"{source.path.parent if self.alone else source.path}/".removeprefix("./")
         self.own_words = _WRAPPERS | (_POINT_WORDS if layout.channels == 3 else _DEPTH_WORDS)
@@ -71,6 +67,11 @@ class Folder:
         return {position: rank for unit in listed for rank, position in enumerate(unit)}
 
     def enter(self) -> None:
+        if self.source.path.suffix.lower() in TABLE_SUFFIXES:
+            task = self.found.task.id
+            raise UserError(
+                f"{self.source.path}: is a table, and {task} takes maps. Pass their folder."
+            )
         files = [self.source.path.name] if self.alone else files_in(self.source.path)
         maps = self._without_previews(list(self._maps(files)))
         if not maps:
@@ -82,7 +83,7 @@ class Folder:
             if name in ids:
                 self._put(file, name, (ids[name],))
                 continue
-            with self.roll.problems.collect():
+            with self.found.problems.collect():
                 self._enter_loosely(file, name)
 
     def _maps(self, files: list[str]) -> Iterator[tuple[str, str]]:
@@ -174,7 +175,7 @@ class Folder:
                 continue
             taken.update(file for _, file, _ in files)
             if len(files) != len(unit) or numbers != [*range(numbers[0], numbers[0] + len(unit))]:
-                self.roll.problems.add(
+                self.found.problems.add(
                     f"{self.root}{folder}: has {len(files)} maps numbered {numbers[0]} to "
                     f"{numbers[-1]}, but its scene or group has {len(unit)} items. Numbered maps "
                     "follow the order of the items, so the count must match; or name them by id."
@@ -198,7 +199,7 @@ class Folder:
         if not any(self.names.as_spelled(name) for _, _, name in files):
             return True
         if len(files) == len(unit):
-            self.roll.problems.add(
+            self.found.problems.add(
                 f"{self.root}{folder}: has as many maps as items, but only {len(inside)} are named "
                 "after one. If they are numbered in the order of the items, pass --numbered; "
                 "otherwise correct their names."
@@ -216,21 +217,20 @@ class Folder:
         elif fitting := fitting or self.names.within(name):
             self._put(file, name, (self.names.only(fitting, name, where),))
         else:
-            self.roll.strangers.append(file)
+            self.found.strangers.append(file)
 
     def _put(self, file: str, name: str, positions: Sequence[int]) -> None:
-        job = Job(self.root + file, positions)
+        sidecar, among, owner = None, None, name
         if self.sidecars:
-            owner = name
             while owner and owner not in self.sidecars:
                 owner = owner.rpartition("/")[0]
-            job = job._replace(sidecar=self.sidecars.get(owner))
-            if job.sidecar and owner != name and len(positions) == 1:
+            if (sidecar := self.sidecars.get(owner)) and owner != name and len(positions) == 1:
                 rank, found = self._ranks[positions[0]], self.units.get(owner, ())
                 if len(found) == 1 and found[0][rank : rank + 1] == [positions[0]]:
-                    job = job._replace(among=(rank, len(found[0])))
+                    among = rank, len(found[0])
+        stored = MapFile(self.root + file, len(positions), sidecar, among)
         for frame, position in enumerate(positions):
-            self.roll.put(position, job.path, (job, frame))
+            self.found.put(position, stored.path, partial(self.read, stored, frame))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -1,8 +1,8 @@
 """Where an item's image lies on a map of another size."""
 
 from spatialboard.forms.faults import Fault
+from spatialboard.forms.maps.predictions import Grid
 from spatialboard.forms.options import Fit
-from spatialboard.predictions import Grid
 
 Size = tuple[int, int]
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from spatialboard.errors import UserError, suggestion
 from spatialboard.forms.containers.opening import DEPTH_KEYS
+from spatialboard.forms.maps.predictions import Depth
 from spatialboard.forms.maps.presets import PRESETS, Preset
 from spatialboard.forms.options import Quantity, Reading
 from spatialboard.forms.request import Request
-from spatialboard.predictions import Depth, accepts
 
 _POINT_KEYS = ("points", "pts3d_cam", "local_points", "point_map")
 KEYS: dict[Quantity, tuple[str, ...]] = {
@@ -52,10 +52,10 @@ class Layout:
         return self.scores_camera or self.converts_by_camera or self.channels == 3
 
 
-def layout_for(request: Request) -> Layout:
-    reading, kind, track = request.reading, request.task.spec.kind, request.track
-    if flags := reading.given("id_column", "answer_column"):
-        raise UserError(f"Maps have no columns. Leave out {' and '.join(flags)}.")
+def layout_for(
+    request: Request, *, needs_metres: bool, scores_camera: bool, demands_camera: bool
+) -> Layout:
+    reading = request.reading
     if reading.preset is not None and reading.preset not in PRESETS:
         raise UserError(
             f"There is no preset {reading.preset!r}. {suggestion(reading.preset, PRESETS)}"
@@ -68,7 +68,6 @@ def layout_for(request: Request) -> Layout:
         raise UserError(_QUANTITIES)
     quantity = reading.quantity or preset.quantity
     depth = _as_depth(quantity)
-    needs_metres = not accepts(kind, track, "relative-depth")
     relative_model = _as_depth(preset.quantity) != "depth"
     if needs_metres and (depth != "depth" or relative_model):
         raise UserError(
@@ -95,7 +94,6 @@ def layout_for(request: Request) -> Layout:
     )
     if options.pattern is not None and options.pattern.count("{id}") != 1:
         raise UserError("--pattern should hold {id} once, as in '{id}/depth.npy'.")
-    scores_camera = track.intrinsics == "predicted" and kind != "depth-order"
     return Layout(
         options,
         preset,
@@ -104,9 +102,9 @@ def layout_for(request: Request) -> Layout:
         keys=(reading.key,) if reading.key else KEYS[quantity],
         channels=3 if points else 1,
         scores_camera=scores_camera,
-        demands_camera=scores_camera and kind == "distance" and not points,
+        demands_camera=scores_camera and demands_camera and not points,
         converts_by_camera=quantity == "ray" or bool(reading.canonical_focal),
-        given_camera=track.intrinsics == "given",
+        given_camera=request.track.intrinsics == "given",
         needs_metres=needs_metres,
     )
 

@@ -4,11 +4,25 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import PositiveFloat
 
+from spatialboard.board.items import TruthLine
 from spatialboard.forms.containers.opening import DEPTH_KEYS, find_map, open_container
 from spatialboard.forms.containers.stored_arrays import Raster, axes_of
 from spatialboard.forms.faults import blaming
 from spatialboard.forms.maps.units import STATE_SCALE, check_unit_known
+
+
+class DepthTruth(TruthLine):
+    """A line of truth whose files are depth maps."""
+
+    harmless = ("scale",)
+    # Stored units per metre.
+    scale: PositiveFloat | None = None
+
+    def check_files(self, folder: Path) -> None:
+        if self.scale is None:
+            open_depth(folder / self.files()[0], None)
 
 
 def open_depth(path: Path, scale: float | None, advice: str = STATE_SCALE) -> Raster:

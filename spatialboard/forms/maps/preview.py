@@ -13,8 +13,8 @@ from spatialboard import atomic
 from spatialboard.board.items import Item
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError
+from spatialboard.forms.maps.predictions import Depth, Maps, Patches, WholeMap, on_map
 from spatialboard.forms.request import ReadResult
-from spatialboard.predictions import Depth, Maps, Patches, WholeMap, on_map
 
 _PANEL, _MARGIN, _CAPTION = 480, 12, 24
 _NEAR_TO_FAR = np.array(
@@ -25,21 +25,18 @@ _LEGEND = "Light is near and dark is far. Cyan is invalid; grey was cropped away
 
 
 def write_preview(
-    path: Path, task: Task, understood: ReadResult, inputs: str | os.PathLike[str] | None
+    path: Path, task: Task, result: ReadResult, inputs: str | os.PathLike[str] | None
 ) -> None:
     """Each map is drawn on its image's pixels, beside that image if it is at hand."""
-    predictions = understood.predictions
-    if not isinstance(predictions, Maps | Patches):
-        raise UserError(f"--preview draws maps, and these are {predictions.form}. Leave it out.")
+    if not isinstance(result.predictions, Maps | Patches):
+        raise UserError("--preview draws maps, and these predictions are none. Leave it out.")
     if path.suffix.lower() != ".png":
         raise UserError(f"{path}: the preview is a PNG image. End its name with .png.")
     rows = []
-    for position in understood.shown:
-        item, frame = task.items[position], understood.whole(position)
-        if frame is not None:
+    for item in task.items:
+        if frame := result.shown.get(item.id):
             image = Path(inputs or task.folder, item.images[0]) if item.images else None
-            rows.append(_row(item, frame, predictions.quantity, image))
-    understood.confirm()
+            rows.append(_row(item, frame, result.predictions.quantity, image))
     width = max([_PANEL, *(row.width for row in rows)]) + 2 * _MARGIN
     sheet = Image.new("RGB", (width, sum(r.height + _MARGIN for r in rows) + 2 * _CAPTION), "white")
     top = _MARGIN

@@ -14,10 +14,11 @@ from spatialboard.forms.maps.grids import Size, place
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import recover_pose
+from spatialboard.forms.maps.predictions import PATCH, Grid, WholeMap, on_map
 from spatialboard.forms.maps.units import PASS_SCALE, check_unit_known
-from spatialboard.predictions import Grid, Patches, WholeMap, on_map
 
-NO_CAMERA = (
+_BLANK = np.full((), np.nan, PATCH)
+_NO_CAMERA = (
     "has no intrinsics, and this track scores the method's own. Save them with each map (an .npz "
     "with `depth` and `intrinsics` or `focallength_px`) or beside it (<id>_intrinsics.txt); pass "
     "--intrinsics, --focal or --fov for all maps; or enter a track that gives them."
@@ -48,6 +49,8 @@ class Reducer:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        # A file that may hold a camera, to be named if none is read.
+        self.camera_like: str | None = None
         self._plans = lru_cache(maxsize=256)(self._plan)
 
     def plan(self, item: Item, output: Output) -> Conversion:
@@ -74,7 +77,8 @@ class Reducer:
         grid = place((width, height), image, options.fit, layout.preset.multiple)
         own = in_image(camera, grid, image, options) if camera and layout.reads_camera else None
         if own is None and layout.demands_camera:
-            raise Fault(NO_CAMERA)
+            tried = f" No camera for it was found in files such as {self.camera_like}."
+            raise Fault(_NO_CAMERA + (tried if self.camera_like else ""))
         known = own or given
         if known is None and layout.converts_by_camera:
             raise Fault(_NO_CAMERA_TO_CONVERT)
@@ -85,9 +89,9 @@ class Reducer:
         plain = scale == 1 and invalid is None and layout.channels == 1 and layout.quantity != "ray"
         return Conversion(grid, own if layout.scores_camera else None, lens, scale, invalid, plain)
 
-    def patch(self, into: Patches, position: int, item: Item, output: Output) -> None:
-        """Fills in the item's entries of the patches."""
-        plan = self.plan(item, output)
+    def patch(self, item: Item, output: Output) -> NDArray[Any]:
+        """The item's PATCH record."""
+        plan, record = self.plan(item, output), _BLANK.copy()
         grid, raster = plan.grid, output.raster
         assert item.points
         marks = []
@@ -115,13 +119,14 @@ class Reducer:
             if rows < 3 or columns < 3:
                 down = np.clip(np.arange(-1, 2) + row - top, 0, rows - 1)
                 values = values[down][:, np.clip(np.arange(-1, 2) + column - left, 0, columns - 1)]
-            into.z[position, mark] = values[..., -1]
+            record["z"][mark] = values[..., -1]
             if self._keeps_points(intrinsics):
-                into.xy[position, mark] = values[1, 1, :2]
-        into.grids[position] = grid
+                record["xy"][mark] = values[1, 1, :2]
+        record["grids"] = grid
         if intrinsics:
             # NaN would mean that no camera was asked for, and not that the method failed on it.
-            into.intrinsics[position] = math.inf if intrinsics is FAILED else intrinsics
+            record["intrinsics"] = math.inf if intrinsics is FAILED else intrinsics
+        return record
 
     def frame(self, item: Item, output: Output, *, points: bool = False) -> WholeMap:
         """The whole map. Plain float32 or float16 is not copied."""

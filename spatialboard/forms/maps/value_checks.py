@@ -16,12 +16,11 @@ from spatialboard.forms.maps import grids
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import projects_onto_itself
+from spatialboard.forms.maps.predictions import Grid, Patches, WholeMap
 from spatialboard.forms.maps.reducing import Reducer
 from spatialboard.forms.maps.units import SCALE_MEANING, predicted_in_wrong_unit
-from spatialboard.predictions import Grid, Patches, WholeMap
 
 SAMPLED_MAPS = 12
-PREVIEWED_MAPS = 4
 _SAMPLES_A_SIDE = 64
 
 
@@ -35,23 +34,22 @@ class Survey:
     """What a few whole maps look like."""
 
     reducer: Reducer
+    # By item id: whether its point map projects onto its own pixels.
+    projecting: dict[str, bool] = field(default_factory=dict)
+    integers: bool = False
     values: list[NDArray[Any]] = field(default_factory=list)
     placed: list[tuple[Grid, grids.Size]] = field(default_factory=list)
     # Horizontal focal lengths, as shares of the image's width.
     focals: list[float] = field(default_factory=list)
-    # Where each point map was, and whether it projects onto its own pixels.
-    projecting: dict[str, bool] = field(default_factory=dict)
     unit_ranges: int = 0
-    integers: bool = False
 
-    def look(self, where: str, item: Item, output: Output) -> None:
+    def look(self, item: Item, output: Output) -> None:
         plan, frame = self.reducer.plan(item, output), self.reducer.frame(item, output, points=True)
         self.note(item, frame)
-        self.integers |= output.raster.dtype.kind != "f"
         if frame.values.ndim == 3:
             lens = plan.lens if plan.lens and math.isfinite(plan.lens[0]) else None
             if (fits := projects_onto_itself(frame.values, lens)) is not None:
-                self.projecting[where] = fits
+                self.projecting[item.id] = fits
 
     def note(self, item: Item, frame: WholeMap) -> None:
         z = frame.values[..., 2] if frame.values.ndim == 3 else frame.values
@@ -70,7 +68,7 @@ def verdict(
 ) -> dict[str, str]:
     """Refuses what cannot be the stated quantity, or else gives the account of the maps."""
     layout = survey.reducer.layout
-    _check_points(survey, layout)
+    _check_points(where, survey, layout)
     if patches is None:
         values, placed = np.concatenate(survey.values or [np.zeros(0)]), Counter(survey.placed)
         focals, on = np.array(survey.focals), f"in {len(survey.values)} sampled maps"
@@ -99,13 +97,13 @@ def verdict(
     return account
 
 
-def _check_points(survey: Survey, layout: Layout) -> None:
-    astray = [where for where, fits in survey.projecting.items() if not fits]
+def _check_points(where: str, survey: Survey, layout: Layout) -> None:
+    astray = [item for item, fits in survey.projecting.items() if not fits]
     if 4 * len(astray) <= len(survey.projecting):
         return
     found = (
-        f"{astray[0]}: its points do not project onto their own pixels (nor do those of "
-        f"{len(astray) - 1} more of the {len(survey.projecting)} maps that were looked at)"
+        f"{where}: the points of {astray[0]!r} do not project onto their own pixels (nor do those "
+        f"of {len(astray) - 1} more of the {len(survey.projecting)} maps that were looked at)"
     )
     if layout.quantity == "points":
         raise UserError(

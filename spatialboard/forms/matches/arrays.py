@@ -13,10 +13,14 @@ from spatialboard.errors import examples
 from spatialboard.forms.containers.opening import first_key, small_array
 from spatialboard.forms.containers.stored_arrays import LONE, Container
 from spatialboard.forms.faults import Fault
-from spatialboard.predictions import AT_QUERY, DISTINCT_PIXELS, MATCHES_A_PAIR
 
 Floats = NDArray[np.float64]
 
+MATCHES_A_PAIR = 5
+# Matches whose first points lie this close, in pixels, are one match repeated.
+DISTINCT_PIXELS = 10.0
+# A match answers a query point if it starts this close to it.
+AT_QUERY = 1.0
 COLUMNS = ("x0", "y0", "x1", "y1")
 MOST_MATCHES = 4_000_000
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import yaml
 
 from spatialboard import atomic
-from spatialboard.board.folder import PRIVATE_VARIABLE, Board, open_board
+from spatialboard.board.folder import PRIVATE_VARIABLE, Board
 from spatialboard.board.submissions import DESCRIPTION
 from spatialboard.errors import UserError
+from spatialboard.opening import open_board
 from spatialboard_evaluator.authoring.demo.baselines import entries
 from spatialboard_evaluator.authoring.demo.baselines.catalogue import BASELINES, Baseline
 from spatialboard_evaluator.authoring.demo.captures import write_captures

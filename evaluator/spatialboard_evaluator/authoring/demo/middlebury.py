@@ -7,7 +7,8 @@ import yaml
 from skimage.data import stereo_motorcycle
 
 from spatialboard import atomic
-from spatialboard.board.folder import Board, open_board
+from spatialboard.board.folder import Board
+from spatialboard.opening import open_board
 from spatialboard_evaluator.authoring.demo.solids import Array
 from spatialboard_evaluator.authoring.importers.install import Question, install
 from spatialboard_evaluator.authoring.mint.assets import jpeg

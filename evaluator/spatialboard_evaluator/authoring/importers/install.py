@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from spatialboard import atomic, limits
 from spatialboard.board.folder import Board
-from spatialboard.board.items import Item, item_fault, json_lines
+from spatialboard.board.items import item_fault, json_lines
 from spatialboard.board.records import validate
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError
-from spatialboard_evaluator.truth import TRUTH_FILE, TruthLine, truth_fault
+from spatialboard.kinds.registry import find_kind
+from spatialboard_evaluator.truth import TRUTH_FILE
 
 
 class Question(NamedTuple):
@@ -58,16 +59,16 @@ def _check(task: Task, questions: Sequence[Question]) -> None:
         raise UserError(
             f"There are {len(questions):,} items; a task takes from 1 to {limits.TASK_ITEMS:,}."
         )
-    seen = set()
+    seen, kind = set(), find_kind(task.spec.kind)
     with Problems() as problems:
         for where, public, hidden in questions:
             with problems.collect():
-                item = validate(public, where, Item)
-                truth = validate({"id": item.id} | hidden, where, TruthLine)
+                item = validate(public, where, kind.item)
+                truth = validate({"id": item.id} | hidden, where, kind.truth)
                 if item.id in seen:
                     problems.add(
                         f"{where}: the id {item.id!r} is repeated. Give each item its own."
                     )
                 seen.add(item.id)
-                if fault := item_fault(item, task.spec) or truth_fault(truth, item, task.spec.kind):
+                if fault := item_fault(item, task.spec) or truth.fault(item):
                     problems.add(f"{where}: item {item.id!r} {fault}")

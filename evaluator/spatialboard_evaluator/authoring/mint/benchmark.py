@@ -146,8 +146,8 @@ def _write(
         write_task(stage, task, drafted.drafts, secret, written)
         truth = read_truth(stage, task)
         write_sheet(task, task.folder)
-        if truth.lines[0].answer is not None:
-            write_sheet(task, truth.folder, {t.id: t.answer for t in truth.lines})
+        if task.items[0].choices:
+            write_sheet(task, truth.folder, {t.id: t.attribute("answer") for t in truth.lines})
         yield from describe(truth)
         if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
             yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."

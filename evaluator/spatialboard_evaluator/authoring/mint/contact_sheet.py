@@ -72,8 +72,8 @@ def _pictures(task: Task, item: Item) -> list[Image.Image]:
             size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
             visible = _shaded(image, scale) if name == item.prior else image.convert("RGB")
             pictures.append(visible.resize(size, Image.Resampling.LANCZOS))
-        # A depth-order item's own picture has its markers already.
-        drawn = task.spec.kind == "depth-order" and Path(name).stem == item.id
+        # The picture that was made for a question has its markers already.
+        drawn = item.choices and Path(name).stem == item.id
         if item.points and len(pictures) == 1 and not drawn:
             points = (np.array(item.points) + 0.5) * scale - 0.5
             pictures[0] = Image.fromarray(with_markers(np.asarray(pictures[0]), points.tolist()))

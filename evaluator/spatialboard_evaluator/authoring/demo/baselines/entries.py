@@ -28,7 +28,7 @@ def write_predictions(predict: Predict, task: Task, folder: Path) -> Path:
             rows += [(item.id, *match) for match in output[:MATCHES_KEPT].round(4).tolist()]
     if not rows:
         return folder
-    matches = task.spec.kind == "matching"
+    matches = not isinstance(output, str)
     header = ("id", "x0", "y0", "x1", "y1", "score") if matches else ("id", "answer")
     return write_table(folder / ("matches.csv" if matches else "answers.csv"), header, rows)
 

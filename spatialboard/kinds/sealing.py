@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Collection
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
@@ -11,16 +11,17 @@ from spatialboard import limits
 from spatialboard.board.records import FORMAT
 from spatialboard.board.submissions import Entry
 from spatialboard.board.tasks import Task
-from spatialboard.bundles import payloads
 from spatialboard.bundles.envelope import SEAL_BYTES, Envelope, Header, read_envelope, seal
 from spatialboard.bundles.keys import key_id
 from spatialboard.bundles.refusals import Refusal
-from spatialboard.predictions import FORMS, Maps, Patches, Predictions, accepts
+from spatialboard.forms.form import Form
+from spatialboard.kinds.registry import find_kind
 
 
 def write_bundle(
     file: BinaryIO,
-    predictions: Predictions,
+    form: Form,
+    predictions: Any,
     *,
     task: Task,
     track: str,
@@ -35,13 +36,13 @@ def write_bundle(
         task=task.id,
         track=track,
         items=task.fingerprint,
-        form=predictions.form,
-        quantity=predictions.quantity if isinstance(predictions, Patches | Maps) else None,
+        form=form.name,
+        quantity=getattr(predictions, "quantity", None),
         key=key_id(key),
-        chunks=payloads.chunk_count(task, predictions.form),
+        chunks=form.chunk_count(task),
         nonce=secrets.token_hex(16),
     )
-    seal(file, header, payloads.encode(task, predictions), key)
+    seal(file, header, form.encode(task, predictions), key)
 
 
 def inspect_bundle(
@@ -59,19 +60,24 @@ def inspect_bundle(
         raise Refusal("stale-items")
     if header.key not in key_ids:
         raise Refusal("unknown-key")
-    if header.form not in FORMS[task.spec.kind]:
+    form = _form_of(header, task)
+    if not form.accepts(task.spec.tracks[entry.track], header.quantity):
         raise Refusal("wrong-form")
-    if header.form in ("patches", "maps") and not (
-        header.quantity and accepts(task.spec.kind, task.spec.tracks[entry.track], header.quantity)
-    ):
-        raise Refusal("wrong-form")
-    if header.chunks != payloads.chunk_count(task, header.form):
+    if header.chunks != form.chunk_count(task):
         raise Refusal("unreadable")
-    most = payloads.most_chunk_bytes(task, header.form) + SEAL_BYTES
+    most = form.most_chunk_bytes(task) + SEAL_BYTES
     if any(length > most for _, length in envelope.spans):
         raise Refusal("too-large")
     return envelope
 
 
-def open_bundle(envelope: Envelope, task: Task, key: X25519PrivateKey) -> Predictions:
-    return payloads.decode(task, envelope.header, lambda at: envelope.open_chunk(at, key))
+def open_bundle(envelope: Envelope, task: Task, key: X25519PrivateKey) -> Any:
+    form, quantity = _form_of(envelope.header, task), envelope.header.quantity
+    return form.decode(task, quantity, lambda at: envelope.open_chunk(at, key))
+
+
+def _form_of(header: Header, task: Task) -> Form:
+    for form in find_kind(task.spec.kind).forms:
+        if form.name == header.form:
+            return form
+    raise Refusal("wrong-form")

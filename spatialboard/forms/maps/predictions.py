@@ -1,42 +1,28 @@
-"""Predictions once read and reduced: what `pack` seals, and what the evaluator scores.
+"""Maps once they are read and reduced: what `pack` seals, and what the evaluator scores.
 
 Arrays follow the order of `Task.items`. NaN marks what a method failed on or left out.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spatialboard.board.benchmarks import KindName, Track
-
-Form = Literal["answers", "patches", "maps", "matches"]
 # What values mean after reading: rays and points have become z in metres.
 Depth = Literal["depth", "relative-depth", "relative-inverse-depth"]
-
-# The range of a distance between two marked points, in metres.
-SHORTEST, LONGEST = 0.001, 1000.0
-
-MATCHES_A_PAIR = 5
-# Matches whose first points lie this close, in pixels, are one match repeated.
-DISTINCT_PIXELS = 10.0
-# A match answers a query point if it starts this close to it.
-AT_QUERY = 1.0
-
-FORMS: dict[KindName, tuple[Form, ...]] = {
-    "choice": ("answers",),
-    "depth-order": ("answers", "patches"),
-    "distance": ("patches",),
-    "dense": ("maps",),
-    "matching": ("matches",),
-}
-
-
-def accepts(kind: KindName, track: Track, quantity: Depth) -> bool:
-    """Whether a track can score the quantity: relative ones need only an order, or an alignment."""
-    return quantity == "depth" or kind == "depth-order" or track.alignment != "none"
+# How z is read from the patch around a marked pixel.
+Sampling = Literal["nearest", "bilinear", "median"]
+# One item's part of `Patches`.
+PATCH = np.dtype(
+    [
+        ("z", "<f4", (2, 3, 3)),
+        ("grids", "<f8", (6,)),
+        ("intrinsics", "<f4", (4,)),
+        ("xy", "<f4", (2, 2)),
+    ]
+)
 
 
 class Grid(NamedTuple):
@@ -60,18 +46,9 @@ def on_map(pixel: Any, image_length: Any, start: Any, span: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Answers:
-    """Raw replies: each item's position, with its samples. An item left out has none."""
-
-    form: ClassVar[Form] = "answers"
-    replies: Iterable[tuple[int, Sequence[str]]]
-
-
-@dataclass(frozen=True)
 class Patches:
     """The part of each map that its item's two marked pixels need."""
 
-    form: ClassVar[Form] = "patches"
     quantity: Depth
     # (items, 2, 3, 3): rows then columns around each point's nearest map pixel, edges repeated.
     z: NDArray[np.float32]
@@ -84,15 +61,14 @@ class Patches:
     xy: NDArray[np.float32]
 
     @classmethod
+    def of(cls, quantity: Depth, records: NDArray[Any]) -> "Patches":
+        """A view of an array of PATCH records."""
+        return cls(quantity, *(records[name] for name in PATCH.names or ()))
+
+    @classmethod
     def blank(cls, quantity: Depth, items: int) -> "Patches":
-        """Every item left out, for a reader to fill in."""
-        return cls(
-            quantity,
-            z=np.full((items, 2, 3, 3), np.nan, np.float32),
-            grids=np.full((items, 6), np.nan, np.float64),
-            intrinsics=np.full((items, 4), np.nan, np.float32),
-            xy=np.full((items, 2, 2), np.nan, np.float32),
-        )
+        """With every item left out."""
+        return cls.of(quantity, np.full(items, np.nan, PATCH))
 
 
 @dataclass(frozen=True)
@@ -112,16 +88,5 @@ class WholeMap:
 class Maps:
     """Whole maps, read one at a time. `load` takes an item's position, from any thread."""
 
-    form: ClassVar[Form] = "maps"
     quantity: Depth
     load: Callable[[int], WholeMap | None]
-
-
-@dataclass(frozen=True)
-class Matches:
-    form: ClassVar[Form] = "matches"
-    # (items, 5, 4): x0, y0, x1, y1, best first.
-    points: NDArray[np.float32]
-
-
-Predictions = Answers | Patches | Maps | Matches

@@ -1,0 +1,90 @@
+"""Depth and point maps, kept whole or as patches around two marked pixels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from spatialboard import limits
+from spatialboard.board.benchmarks import Track
+from spatialboard.board.tasks import Task
+from spatialboard.forms.folder_listing import TABLE_SUFFIXES
+from spatialboard.forms.form import Form, OpenChunk, Reader
+from spatialboard.forms.maps import chunks
+from spatialboard.forms.maps.layout import Layout, layout_for
+from spatialboard.forms.maps.predictions import PATCH, Depth, Maps, Patches
+from spatialboard.forms.maps.readers import PatchReader, WholeMapReader
+from spatialboard.forms.options import Reading
+from spatialboard.forms.request import Request
+
+
+@dataclass(frozen=True)
+class MapForm(Form):
+    options = tuple(field.name for field in fields(Reading) if not field.name.endswith("_column"))
+    noun, example = "maps", "predictions/ --quantity depth"
+    scores_camera: bool = True
+    # Whether a method must give a camera, or points, on a track that scores its own.
+    demands_camera: bool = False
+    # Whether the task asks only for an order, so that maps need no unit.
+    order_only: bool = False
+
+    def guide(self, track: Track) -> str:
+        camera = " and your 3×3 `intrinsics`" if track.intrinsics == "predicted" else ""
+        return (
+            f"Save each map as `predictions/<id>.npz`, with `depth` in metres{camera}. For point "
+            "maps or relative depth change `--quantity`; `--preset` reads a known model's output "
+            "as it is."
+        )
+
+    def recognises(self, path: Path) -> bool:
+        return path.suffix.lower() not in TABLE_SUFFIXES
+
+    def accepts(self, track: Track, quantity: str | None) -> bool:
+        is_unit_free = self.order_only or track.alignment != "none"
+        return quantity == "depth" or (is_unit_free and quantity in get_args(Depth))
+
+    def layout(self, request: Request) -> Layout:
+        return layout_for(
+            request,
+            needs_metres=not self.accepts(request.track, "relative-depth"),
+            scores_camera=self.scores_camera and request.track.intrinsics == "predicted",
+            demands_camera=self.demands_camera,
+        )
+
+
+class PatchForm(MapForm):
+    name = "patches"
+
+    def reader(self, request: Request) -> Reader[Any, Any]:
+        return PatchReader(request, self.layout(request))
+
+    def most_chunk_bytes(self, task: Task) -> int:
+        return 2 * len(task.items) * PATCH.itemsize + limits.KIB
+
+    def encode(self, task: Task, predictions: Patches) -> Iterable[bytes]:
+        return [chunks.encode_patches(task, predictions)]
+
+    def decode(self, task: Task, quantity: Depth, chunk: OpenChunk) -> Patches:
+        return chunks.decode_patches(task, quantity, chunk(0))
+
+
+class WholeMapForm(MapForm):
+    name = "maps"
+
+    def reader(self, request: Request) -> Reader[Any, Any]:
+        return WholeMapReader(request, self.layout(request))
+
+    def chunk_count(self, task: Task) -> int:
+        return len(task.items)
+
+    def most_chunk_bytes(self, task: Task) -> int:
+        return chunks.MOST_FRAME_BYTES
+
+    def encode(self, task: Task, predictions: Maps) -> Iterable[bytes]:
+        return (chunks.encode_frame(predictions.load(position)) for position in task.by_id)
+
+    def decode(self, task: Task, quantity: Depth, chunk: OpenChunk) -> Maps:
+        stored_at = np.argsort(task.by_id).tolist()
+        return Maps(quantity, lambda position: chunks.decode_frame(chunk(stored_at[position])))
