@@ -1,13 +1,16 @@
 """The `dense` kind: a depth or a point for every pixel."""
 
-from typing import Self
+from dataclasses import replace
+from typing import Annotated, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from spatialboard.board.benchmarks import TaskSpec
+from spatialboard.board.benchmarks import ANY_CASE, TaskSpec
 from spatialboard.board.items import Intrinsics, Item
+from spatialboard.errors import suggestion
 from spatialboard.forms.maps.form import WholeMapForm
 from spatialboard.forms.maps.measured_depth import DepthTruth
+from spatialboard.forms.maps.protocols import PROTOCOLS, Crop, DepthProtocol, find_protocol
 from spatialboard.kinds.kind import Kind
 from spatialboard.metrics.dense import METRICS
 
@@ -18,19 +21,35 @@ class DenseItem(Item):
 
 class DenseTruth(DepthTruth):
     depth: str
-    intrinsics: Intrinsics
+    # A map whose zeros are not scored.
+    mask: str | None = None
+    # Without them, only depth is scored.
+    intrinsics: Intrinsics | None = None
 
-    def files(self) -> tuple[str]:
-        return (self.depth,)
+    def files(self) -> tuple[str, ...]:
+        return (self.depth, self.mask) if self.mask else (self.depth,)
 
 
 class DenseSettings(TaskSpec):
     aligns = True
-    depth_range: tuple[PositiveFloat, PositiveFloat] = (0.001, 1000.0)
+    protocol: Annotated[str | None, ANY_CASE] = None
+    crop: Crop | None = None
+    depth_range: tuple[PositiveFloat, PositiveFloat] | None = None
+
+    @property
+    def rules(self) -> DepthProtocol:
+        """The protocol, with the task's own crop and range in place of its."""
+        rules = find_protocol(self.protocol)
+        if self.crop:
+            rules = replace(rules, crop=self.crop, image_size=None, crops_window=False)
+        return replace(rules, depth_range=self.depth_range or rules.depth_range)
 
     @model_validator(mode="after")
-    def _range_rises(self) -> Self:
-        if self.depth_range[0] >= self.depth_range[1]:
+    def _has_rules(self) -> Self:
+        if self.protocol is not None and self.protocol not in PROTOCOLS:
+            hint = suggestion(self.protocol, PROTOCOLS)
+            raise ValueError(f"there is no protocol {self.protocol!r}. {hint}")
+        if self.depth_range and self.depth_range[0] >= self.depth_range[1]:
             raise ValueError("depth_range should be [nearest, farthest], in metres")
         return self
 

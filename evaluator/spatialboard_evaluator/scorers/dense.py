@@ -120,8 +120,8 @@ class DenseScorer(Scorer):
             rays = self.rays(own, true.shape) + self.rays(actual, true.shape)
             if any(len(channels) == 3 for channels in maps):
                 rays[:2] = (_with_own_points(rays[axis], maps, axis) for axis in (0, 1))
-        depth = align(depth, true, quantity, self.track.alignment, self.spec.depth_range[1])
-        return pixel_sums(self.metrics, depth, true, self.spec.depth_range, rays)
+        depth = align(depth, true, quantity, self.track.alignment, self.spec.rules.depth_range[1])
+        return pixel_sums(self.metrics, depth, true, self.spec.rules.depth_range, rays)
 
     def on_image(self, frame: WholeMap, size: tuple[int, int]) -> Array:
         """(1, height, width) depth, or (3, height, width) points."""
