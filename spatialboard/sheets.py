@@ -36,7 +36,7 @@ class SheetRow:
         return self.cells.get(column, "").strip()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """Every cell is text. Column names are in lower case, with `_` for spaces and hyphens."""
 

@@ -11,6 +11,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Refusal
 from spatialboard.check.faults import BoardFault, BoardFaults
+from spatialboard.check.telling_options import telling_options
 from spatialboard.errors import UserError, suggestion
 from spatialboard.kinds.registry import BUILT_IN, find_kind
 from spatialboard.kinds.sealing import inspect_bundle
@@ -37,6 +38,13 @@ def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
                     task.items_file,
                     f"is public, but has the truth's field {', '.join(shown)}. Move that to the "
                     "task's truth.jsonl in the private folder.",
+                )
+            if task.hidden and (told := telling_options(item.choices for item in task.items)):
+                faults.add(
+                    task.items_file,
+                    f"is public, but its option {told[0]!r} looks like a note on which option is "
+                    "right. Import the sheet again with --replace, or take that option out. If "
+                    "this file was ever pushed, the answers are public.",
                 )
         for track in task.spec.tracks:
             with faults.reading(results_file(board, task.id, track)):

@@ -1,12 +1,16 @@
 """The columns of `choice` and `depth-order` tasks."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from spatialboard.board.tasks import Task
+from spatialboard.check.telling_options import is_short_label
 from spatialboard.errors import UserError, examples
 from spatialboard.forms.answers.parser import AnswerSettings
 from spatialboard.sheets import Sheet, SheetRow
+from spatialboard_evaluator.authoring.importers.giveaways import refuse_told_answers
+from spatialboard_evaluator.authoring.importers.install import Question
 from spatialboard_evaluator.authoring.importers.table import (
     MARKS,
     Fields,
@@ -46,12 +50,15 @@ def _answers(sheet: Sheet, row: SheetRow, task: Task, options: Any) -> dict[str,
     return {column: _label(sheet, row, column, task, options) for column in columns}
 
 
+@lru_cache(maxsize=1)
+def _option_columns(sheet: Sheet) -> dict[str, str]:
+    """Column → label. Options are public, so a column such as `option_correct` must not be one."""
+    labels = {c: c.removeprefix("option_").upper() for c in sheet.columns if "option_" in c}
+    return {c: label for c, label in labels.items() if is_short_label(label, labels.values())}
+
+
 def _choice(sheet: Sheet, row: SheetRow, task: Task) -> Fields:
-    texts = {
-        column.removeprefix("option_").upper(): row[column]
-        for column in sheet.columns
-        if column.startswith("option_") and row[column]
-    }
+    texts = {label: row[column] for column, label in _option_columns(sheet).items() if row[column]}
     cell = row["options"]
     options = texts or listed(cell if "|" in cell else re.sub(r"[,;]", "|", cell))
     if len(options) < 2:
@@ -78,5 +85,10 @@ def _depth_order(sheet: Sheet, row: SheetRow, task: Task) -> Fields:
     return marks_in(sheet, row), truth | {"depth_gap": round(abs(first - second), 6)}
 
 
-CHOICE = SheetLayout(("answer",), ("options", "human"), _choice)
-DEPTH_ORDER = SheetLayout(MARKS, ("answer", "human", *DEPTHS), _depth_order)
+def _finish(sheet: Sheet, task: Task, questions: list[Question]) -> None:
+    if task.hidden:
+        refuse_told_answers(sheet, questions)
+
+
+CHOICE = SheetLayout(("answer",), ("options", "human"), _choice, _finish, more=_option_columns)
+DEPTH_ORDER = SheetLayout(MARKS, ("answer", "human", *DEPTHS), _depth_order, _finish)

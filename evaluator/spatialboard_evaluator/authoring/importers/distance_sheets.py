@@ -8,6 +8,7 @@ from spatialboard.errors import Problems, UserError, examples
 from spatialboard.forms.maps.units import measured_in_wrong_unit
 from spatialboard.kinds.distance import DistanceSettings
 from spatialboard.sheets import Sheet, SheetRow
+from spatialboard_evaluator.authoring.importers.giveaways import refuse_told_distances
 from spatialboard_evaluator.authoring.importers.install import Question
 from spatialboard_evaluator.authoring.importers.sensor_split import challenge_scenes
 from spatialboard_evaluator.authoring.importers.table import MARKS, Fields, SheetLayout, marks_in
@@ -52,6 +53,8 @@ def _finish(sheet: Sheet, task: Task, questions: list[Question]) -> None:
                 problems.add(
                     f"{sheet.path}: the median {column} value is over 100. Give it in metres."
                 )
+    if task.hidden:
+        refuse_told_distances(sheet, questions)
     if questions and "split" not in sheet.columns and len(task.spec.splits) > 1:
         _split_by_sensor(task, questions)
 

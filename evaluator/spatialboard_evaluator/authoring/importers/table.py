@@ -4,7 +4,7 @@ A column that the task's kind does not know is an attribute to slice by, and sta
 """
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -34,6 +34,8 @@ class SheetLayout(NamedTuple):
     # Checks all the rows together, and splits them if `split_by` stands in for a column `split`.
     finish: Callable[[Sheet, Task, list[Question]], None] = lambda sheet, task, questions: None
     split_by: tuple[str, ...] = ()
+    # Its further columns, whose names depend on the sheet.
+    more: Callable[[Sheet], Collection[str]] = lambda sheet: ()
 
 
 def read_table(path: Path, task: Task) -> list[Question]:
@@ -47,7 +49,7 @@ def read_table(path: Path, task: Task) -> list[Question]:
     known = (*EVERY_KIND, *layout.required, *layout.optional)
     sheet = read_sheet(path, known)
     sheet.require("id", *layout.required)
-    attributes = [c for c in sheet.columns if c not in known and not c.startswith("option_")]
+    attributes = [c for c in sheet.columns if c not in (*known, *layout.more(sheet))]
     splits_itself = layout.split_by and set(layout.split_by) <= set(sheet.columns)
     if "split" not in sheet.columns and len(task.spec.splits) > 1 and not splits_itself:
         instead = f", or {' and '.join(layout.split_by)} to split by" if layout.split_by else ""
