@@ -6,8 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -20,8 +19,9 @@ HEADER_WITHIN = 30
 MOST_ROWS = 10 * limits.TASK_ITEMS
 WORKBOOK_BYTES = 512 * limits.MIB
 
-_COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+_DECIMAL = re.compile(r"[+-]?\d+([.,])\d+([eE][+-]?\d+)?")
 _LIKE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 SplitLine = tuple[int, list[str]]
 
@@ -43,6 +43,9 @@ class Sheet:
     path: Path
     columns: tuple[str, ...]
     rows: list[SheetRow]
+    # The columns that hold numbers. Only they tell whether the sheet has decimal commas.
+    numbers: Collection[str] = ()
+    _marks: dict[str, Counter[str]] = field(default_factory=dict)
 
     def where(self, row: SheetRow) -> str:
         return f"{self.path}, line {row.line}"
@@ -54,21 +57,30 @@ class Sheet:
                 f"Its columns are {examples(self.columns, 12)}."
             )
 
-    @cached_property
-    def _decimal_comma(self) -> bool:
-        """Whether some cell, such as 0,5, can only be read with a decimal comma."""
-        cells = (cell.strip() for row in self.rows for cell in row.cells.values() if "," in cell)
-        return any(_COMMA_NUMBER.fullmatch(c) and not _LIKE_THOUSANDS.fullmatch(c) for c in cells)
+    def _marks_in(self, column: str) -> Counter[str]:
+        """How many of its cells, such as 0,5, can only be read with each decimal mark."""
+        if column not in self._marks:
+            cells = (row[column] for row in self.rows if not _LIKE_THOUSANDS.fullmatch(row[column]))
+            self._marks[column] = Counter(m[1] for m in map(_DECIMAL.fullmatch, cells) if m)
+        return self._marks[column]
+
+    def _is_decimal_mark(self, mark: str, column: str) -> bool:
+        """A column speaks for itself. Failing that, the other numbers do, but never a lone cell."""
+        seen = set(self._marks_in(column))
+        if not seen:
+            others = sum(map(self._marks_in, self.numbers), Counter[str]())
+            seen = {each for each, cells in others.items() if cells > 1}
+        return (seen or {"."}) == {mark}
 
     def spelled_number(self, row: SheetRow, column: str) -> str:
         """The cell's text with a decimal point, if it is a number with a decimal comma."""
         text = row[column].replace("\u2212", "-")
-        if _LIKE_THOUSANDS.fullmatch(text) and ("," in text) != self._decimal_comma:
+        if _LIKE_THOUSANDS.fullmatch(text) and not self._is_decimal_mark(text[-4], column):
             raise UserError(
                 f"{self.where(row)}: {column} {text!r} could be a fraction or thousands. "
-                "Write numbers with a decimal point and no thousands separator."
+                "Write every number with a decimal point and no thousands separator."
             )
-        return text.replace(",", ".") if _COMMA_NUMBER.fullmatch(text) else text
+        return text.replace(",", ".") if _DECIMAL.fullmatch(text) else text
 
     def number(self, row: SheetRow, column: str, *, finite: bool = True) -> float:
         try:
@@ -83,11 +95,11 @@ class Sheet:
         return value
 
 
-def read_sheet(path: Path, known_columns: Collection[str]) -> Sheet:
+def read_sheet(path: Path, known_columns: Collection[str], numbers: Collection[str] = ()) -> Sheet:
     """Reads the table whose header is the early row that names most of the known columns."""
     known = {plain_key(column) for column in known_columns}
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _from_lines(path, _workbook_lines(path, known), known)
+        return _from_lines(path, _workbook_lines(path, known), known, numbers)
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise UserError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
     csv.field_size_limit(limits.ITEM_REPLIES_BYTES)
@@ -97,7 +109,7 @@ def read_sheet(path: Path, known_columns: Collection[str]) -> Sheet:
             raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8 CSV.")
         separator = max(SEPARATORS, key=lambda mark: _best_header(_split(start, mark), known)[1])
         file.seek(0)
-        return _from_lines(path, _csv_lines(path, file, separator), known)
+        return _from_lines(path, _csv_lines(path, file, separator), known, numbers)
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -126,6 +138,7 @@ def _csv_lines(path: Path, file: Iterable[str], separator: str) -> Iterator[Spli
 
 def _workbook_lines(path: Path, known: set[str]) -> Iterator[SplitLine]:
     from openpyxl import load_workbook
+    from openpyxl.utils import range_boundaries
 
     try:
         with zipfile.ZipFile(path) as archive:
@@ -139,6 +152,10 @@ def _workbook_lines(path: Path, known: set[str]) -> Iterator[SplitLine]:
             page.reset_dimensions()
             rows = [[_cell_text(cell) for cell in row] for row in page.iter_rows(values_only=True)]
             if named := _best_header(rows[:HEADER_WITHIN], known)[1]:
+                # A read-only page does not list its merged cells, and a full one is slow.
+                with page._get_source() as source:
+                    for area in _MERGED.findall(source.read()):
+                        _fill(rows, *range_boundaries(area.decode()))
                 tables[page.title] = (named, rows)
         book.close()
     except UserError:
@@ -152,13 +169,24 @@ def _workbook_lines(path: Path, known: set[str]) -> Iterator[SplitLine]:
     return enumerate(tables[best[0]][1] if best else [], start=1)
 
 
+def _fill(rows: list[list[str]], left: int, top: int, right: int, bottom: int) -> None:
+    """Merged cells all show the first one's value, but only it is stored. Counts start at 1."""
+    covered = rows[top - 1 : bottom]
+    value = "".join(covered[0][left - 1 : left]) if covered else ""
+    for row in filter(any, covered):
+        row.extend([""] * (left - len(row)))
+        row[left - 1 : right] = [value] * (right - left + 1)
+
+
 def _cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)
 
 
-def _from_lines(path: Path, lines: Iterator[SplitLine], known: set[str]) -> Sheet:
+def _from_lines(
+    path: Path, lines: Iterator[SplitLine], known: set[str], numbers: Collection[str]
+) -> Sheet:
     filled = (line for line in lines if any(cell.strip() for cell in line[1]))
     start = list(islice(filled, HEADER_WITHIN))
     position, named = _best_header((cells for _, cells in start), known)
@@ -182,4 +210,4 @@ def _from_lines(path: Path, lines: Iterator[SplitLine], known: set[str]) -> Shee
             rows.append(SheetRow(line, dict(zip(header, cells, strict=False))))
             if len(rows) > MOST_ROWS:
                 raise UserError(f"{path}: has over {MOST_ROWS:,} rows, more than any task needs.")
-    return Sheet(path, tuple(name for name in header if name), rows)
+    return Sheet(path, tuple(name for name in header if name), rows, numbers)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,11 @@ def open_text(path: Path) -> Iterator[TextIO]:
 def plain_key(name: str) -> str:
     """A column or field name as code spells it: 'Open Weights ' gives 'open_weights'."""
     return re.sub(r"[\s\-]+", "_", name.strip().lower())
+
+
+def composed(text: str) -> str:
+    """With 'é' as one character. macOS writes it as 'e' and an accent, which looks the same."""
+    return unicodedata.normalize("NFC", text)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -54,3 +54,39 @@ def test_a_workbook_is_read_from_the_sheet_that_holds_the_table(tmp_path):
     book.save(tmp_path / "sheet.xlsx")
     (row,) = read_sheet(tmp_path / "sheet.xlsx", ("id", "depth_gap")).rows
     assert (row.line, row.cells) == (4, {"id": "7", "depth_gap": "0.5"})
+
+
+def test_merged_cells_give_their_value_to_each_row_that_has_data(tmp_path):
+    book = Workbook()
+    for row in (["A title"], ["id", "fx", "fy", "scene"], [1, 9, None, "desk"], [2], [3, 7, 8]):
+        book.active.append(row)
+    for area in ("A1:H1", "B3:C4", "D3:D9"):
+        book.active.merge_cells(area)
+    book.save(tmp_path / "sheet.xlsx")
+    rows = read_sheet(tmp_path / "sheet.xlsx", ("id", "scene")).rows
+    assert [" ".join(row.cells.values()) for row in rows] == [
+        "1 9 9 desk",
+        "2 9 9 desk",
+        "3 7 8 desk",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("1,2;1;1.250\n1,2;1;2", 1.25),
+        ("a;1,2;1.250\nb;1;2", 1.25),
+        ("a;0,5;1,250\nb;0,7;2", 1.25),
+        ("1,2;1;1,250\n1,2;1;2", None),
+        ("a;1,2;1,250\nb;1;2", None),
+        ("a;1;1,250\nb;1;0,5\nc;1;0.5", None),
+    ],
+)
+def test_only_numbers_tell_the_decimal_mark_and_one_stray_cell_does_not(tmp_path, rows, expected):
+    (tmp_path / "sheet.csv").write_text(f"options;x;y\n{rows}")
+    sheet = read_sheet(tmp_path / "sheet.csv", ("options", "x", "y"), ("x", "y"))
+    if expected:
+        assert sheet.number(sheet.rows[0], "y") == expected
+    else:
+        with pytest.raises(UserError, match="could be a fraction or thousands"):
+            sheet.number(sheet.rows[0], "y")

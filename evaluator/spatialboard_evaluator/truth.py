@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
-from spatialboard.board.items import TruthLine, read_lines
+from spatialboard.board.items import TRUTH_FILE, TruthLine, read_lines
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
 from spatialboard.kinds.registry import find_kind
-
-TRUTH_FILE = "truth.jsonl"
+from spatialboard.text import composed
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +38,15 @@ def read_truth(board: Board, task: Task) -> Truth:
         hint = f", or point ${PRIVATE_VARIABLE} at the folder that has it" if task.hidden else ""
         raise UserError(f"{path}: the truth of {task.id} is not here. Put it there{hint}.")
     items = {item.id: item for item in task.items}
-    lines = {}
+    spelled = {composed(name): name for name in items}
+    lines: dict[str, TruthLine] = {}
     with Problems() as problems:
         for where, line in read_lines(path, find_kind(task.spec.kind).truth, problems):
-            lines[line.id] = line
-            if line.id in items and (fault := line.fault(items[line.id])):
+            name = line.id if line.id in items else spelled.get(composed(line.id), line.id)
+            if name in lines and lines[name].id != line.id:
+                problems.add(f"{where}: the id {name!r} is repeated. Give each item its own.")
+            lines[name] = line
+            if name in items and (fault := line.fault(items[name])):
                 problems.add(f"{where}: the truth of item {line.id!r} {fault}")
         if not problems.found and lines.keys() != items.keys():
             missing = [name for name in items if name not in lines]

@@ -24,6 +24,8 @@ from spatialboard.board.records import explain
 from spatialboard.errors import Problems, UserError, suggestion
 from spatialboard.text import open_text
 
+TRUTH_FILE = "truth.jsonl"
+
 Pixel = tuple[float, float]
 Size = tuple[PositiveInt, PositiveInt]
 Intrinsics = tuple[PositiveFloat, PositiveFloat, float, float]

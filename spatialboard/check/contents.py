@@ -11,6 +11,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Refusal
 from spatialboard.check.faults import BoardFault, BoardFaults
+from spatialboard.check.slices import check_slices
 from spatialboard.check.telling_options import telling_options
 from spatialboard.errors import UserError, suggestion
 from spatialboard.kinds.registry import BUILT_IN, find_kind
@@ -46,6 +47,9 @@ def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
                     "right. Import the sheet again with --replace, or take that option out. If "
                     "this file was ever pushed, the answers are public.",
                 )
+        if task.id in readable and task.items and task.spec.slices:
+            with faults.reading(task.benchmark.folder / "benchmark.yml"):
+                check_slices(board, task, faults)
         for track in task.spec.tracks:
             with faults.reading(results_file(board, task.id, track)):
                 read_results(board, task.id, track)

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from spatialboard.board.items import Item
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
+from spatialboard.text import composed
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ Index = dict[str, list[int]]
 
 
 def _stem(name: str) -> str:
-    return _IMAGE_SUFFIX.sub("", name.replace("\\", "/"))
+    return _IMAGE_SUFFIX.sub("", composed(name).replace("\\", "/"))
 
 
 def _unpadded(name: str) -> str:
@@ -44,7 +45,7 @@ def _short_names(item: Item) -> Iterator[str]:
     # A frame of a video is in several groups, so only its group's folder tells them apart.
     for image in item.images[:1]:
         stem = _stem(image).rpartition("/")[2]
-        yield from (f"{unit}/{stem}" for unit in (item.split, *unit_names(item)))
+        yield from (composed(f"{unit}/{stem}") for unit in (item.split, *unit_names(item)))
     if len(item.images) == 2:
         first, second = (_stem(image).rpartition("/")[2] for image in item.images)
         yield f"{first}_{second}"
@@ -84,6 +85,10 @@ class Names:
         return index
 
     @cached_property
+    def _composed(self) -> Index:
+        return self._index(lambda item: [composed(item.id)])
+
+    @cached_property
     def _short(self) -> Index:
         return self._index(_short_names)
 
@@ -99,7 +104,7 @@ class Names:
         """The items that have the name as their id, or as the end of their id or image."""
         if (position := self.ids.get(name)) is not None:
             return (position,)
-        return self._short.get(_stem(name), ())
+        return self._composed.get(composed(name)) or self._short.get(_stem(name), ())
 
     def fitting(self, name: str) -> Sequence[int]:
         """The items that the name fits best, if need be without its leading zeros."""

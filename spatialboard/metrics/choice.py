@@ -54,6 +54,7 @@ METRICS = (
     ),
     Metric(
         name="kappa",
+        bounds=(-1, 1),
         label="κ",
         summary="Cohen's κ between the method's answers and the humans': 1 is full agreement, "
         "0 is what chance gives. No answer is a label of its own.",
@@ -65,6 +66,7 @@ METRICS = (
     ),
     Metric(
         name="error_consistency",
+        bounds=(-1, 1),
         label="Error consistency",
         summary="Cohen's κ between the method's and the humans' patterns of right and wrong.",
         better="higher",

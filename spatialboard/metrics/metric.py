@@ -34,6 +34,8 @@ class Metric:
     in_mean_rank: bool = False
     # Whether the definition is this project's and not a paper's.
     ours: bool = False
+    # The least and the most that it can be, where `possible` would otherwise be wrong.
+    bounds: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.better not in ("higher", "lower", None):
@@ -43,6 +45,15 @@ class Metric:
     def derived(self) -> bool:
         """Whether it has no formula, and is worked out from other metrics."""
         return not (self.per_item or self.per_pixel)
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """The range of a cited figure. By default a share is at most 100, and no error negative."""
+        if self.bounds:
+            return self.bounds
+        if self.unit == "%" and (self.better == "higher" or self.pooling is SHARE):
+            return 0, 100
+        return 0 if self.better == "lower" else -np.inf, np.inf
 
     def checked(self, found: Any, shape: tuple[int, ...], unit: str) -> tuple[Array, ...]:
         """A formula's result as a tuple of terms, each of which must have the shape."""

@@ -1,7 +1,9 @@
 """benchmarks/B/reported.csv: figures cited from papers, one a line."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -12,12 +14,15 @@ from spatialboard.board.submissions import Details
 from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import Problems, UserError, suggestion
 from spatialboard.kinds.task_metrics import kind_of
+from spatialboard.metrics.metric import Metric
 from spatialboard.results.schema import ANALYSES
 from spatialboard.sheets import Sheet, SheetRow, read_sheet
 
 REQUIRED = ("task", "split", "method", "metric", "value", "source")
 ABOUT_THE_METHOD = ("family", "architecture", "open_weights", "settings")
 OPTIONAL = ("track", "n", "role", "same_items", "analysis", *ABOUT_THE_METHOD)
+# The analysis whose figures are differences of two scores.
+_CHANGE = "true_intrinsics_change"
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0", "")
 
 
@@ -77,11 +82,11 @@ def read_reported(benchmark: Benchmark) -> Reported:
     path = benchmark.folder / "reported.csv"
     if not path.exists():
         return Reported({}, [])
-    sheet = read_sheet(path, REQUIRED + OPTIONAL)
+    sheet = read_sheet(path, REQUIRED + OPTIONAL, ("value",))
     sheet.require(*REQUIRED)
     figures: dict[tuple[str, ...], CitedScore] = {}
     lines: dict[str, list[SheetRow]] = {}
-    methods = {}
+    methods, shares = {}, []
     with Problems() as problems:
         for column in sorted(set(sheet.columns) - {*REQUIRED, *OPTIONAL}):
             # Notes may stand in a column of their own, but a misspelt column would be lost.
@@ -93,6 +98,11 @@ def read_reported(benchmark: Benchmark) -> Reported:
                     if figures.setdefault((*figure[:5], figure.analysis), figure) is not figure:
                         raise UserError(f"{sheet.where(row)}: repeats an earlier figure. Keep one.")
                     lines.setdefault(figure.method, []).append(row)
+                    metric = kind_of(benchmark.tasks[figure.task]).by_name[figure.metric]
+                    is_change = figure.analysis == _CHANGE
+                    if (metric.unit, metric.better) == ("%", "higher") and not is_change:
+                        shares.append((row, figure))
+        problems.found.extend(_fractions(sheet, shares))
         for method, rows in lines.items():
             with problems.collect():
                 methods[method] = _cited(sheet, rows)
@@ -116,10 +126,11 @@ def _figures(benchmark: Benchmark, sheet: Sheet, row: SheetRow) -> list[CitedSco
     measured = [name for name, metric in kind_of(task).by_name.items() if not metric.derived]
     metric = _one_of(sheet, row, "metric", measured)
     same_items = _one_of(sheet, row, "same_items", _YES + _NO) in _YES
-    value = sheet.number(row, "value")
-    printed = sheet.spelled_number(row, "value")
-    decimals = len((f"{value:g}" if "e" in printed.lower() else printed).partition(".")[2])
-    n = int(sheet.number(row, "n")) if row["n"] else None
+    value, decimals = _value(sheet, row, kind_of(task).by_name[metric], analysis)
+    size = sheet.number(row, "n") if row["n"] else None
+    if size is not None and not (size > 0 and size.is_integer()):
+        raise UserError(f"{sheet.where(row)}: n should be the number of items, such as 1500.")
+    n = None if size is None else int(size)
     if not method_id(row["method"]):
         raise UserError(f"{sheet.where(row)}: name the method, with a Latin letter or a digit.")
     if not re.match(r"https?://\S+$", row["source"]):
@@ -131,6 +142,35 @@ def _figures(benchmark: Benchmark, sheet: Sheet, row: SheetRow) -> list[CitedSco
         CitedScore(task.name, each, split, method, metric, value, decimals, n, same_items, analysis)
         for each in ([track] if track else task.spec.tracks)
     ]
+
+
+def _value(sheet: Sheet, row: SheetRow, metric: Metric, analysis: str) -> tuple[float, int]:
+    """The figure, and how many decimals it is printed with."""
+    if metric.unit == "%":
+        row = SheetRow(row.line, {"value": row["value"].removesuffix("%")})
+    value, printed = sheet.number(row, "value"), sheet.spelled_number(row, "value")
+    low, high = metric.possible
+    if analysis == _CHANGE:
+        low, high = low - high, high - low
+    if not low <= value <= high:
+        within = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise UserError(
+            f"{sheet.where(row)}: value is {value:g}, but {metric.name} is {within}. "
+            "Copy it from the source again."
+        )
+    return value, len((f"{value:g}" if "e" in printed.lower() else printed).partition(".")[2])
+
+
+def _fractions(sheet: Sheet, shares: list[tuple[SheetRow, CitedScore]]) -> Iterator[str]:
+    """0.833 among 71.5 and 84.2 has more decimals than a percentage there; 0.8 does not."""
+    usual = min(2, max([1, *(figure.decimals for _, figure in shares if figure.value > 1)]))
+    for row, figure in shares:
+        if 0 < figure.value <= 1 and figure.decimals > usual and "%" not in row["value"]:
+            yield (
+                f"{sheet.where(row)}: value {row['value']} looks like a fraction, but "
+                f"{figure.metric} is in percent. Write {100 * figure.value:g}, or "
+                f"{row['value']}% if it really is so small."
+            )
 
 
 def _cited(sheet: Sheet, rows: list[SheetRow]) -> Cited:

@@ -6,23 +6,12 @@ from pathlib import Path
 import pytest
 
 from spatialboard.board.items import json_lines
-from tests.boards import new_board
 from tests.commands import run
 from tests.importers.test_table import SHEETS, imported
 
 CASES = Path(__file__).with_name("sheets")
 TEXTS = {"A": "left", "B": "right"}
 ANSWERS = "ABBABAABBBAA"
-
-
-@pytest.fixture
-def board(tmp_path):
-    root = new_board(tmp_path / "board", papers=True)
-    (root / "benchmarks/b").mkdir()
-    (root / "benchmarks/b/benchmark.yml").write_text(
-        "format: 1\ntitle: B\ntasks: {t: {kind: choice, splits: [test]}}"
-    )
-    return root
 
 
 def sheet(cells, answers=ANSWERS):

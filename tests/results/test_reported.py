@@ -147,3 +147,29 @@ def test_a_rounded_figure_ties_with_the_same_count_of_right_answers(tmp_path):
     submit(tmp_path, task, "again", answers("A" * 253 + "B" * 27))
     run("score", board=tmp_path)
     assert [c["value"] for key, c in table(tmp_path, "b/t").items() if key[3] == "rank"] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("metric", "value", "expected"),
+    [
+        ("accuracy", "833", "line 3: value is 833, but accuracy is from 0 to 100"),
+        ("accuracy", "\u22125", "line 3: value is -5"),
+        ("kappa", "56", "kappa is from -1 to 1"),
+        ("accuracy", "0.833", "line 3: value 0.833 looks like a fraction"),
+        ("accuracy", "0.83", "Write 83, or 0.83%"),
+        ("accuracy", "0.8", 0.8),
+        ("accuracy", "0.00", 0),
+        ("accuracy", "0.833 %", 0.833),
+        ("kappa", "-0.125", -0.125),
+        ("invalid", "0.125", 0.125),
+    ],
+)
+def test_a_cited_figure_must_be_possible(tmp_path, metric, value, expected):
+    quiz(
+        tmp_path,
+        f"t,s,N,accuracy,71.5,,,https://a.example\nt,s,M,{metric},{value},,,https://a.example",
+    )
+    if isinstance(expected, str):
+        assert expected in run("check", board=tmp_path, expect=1).err
+    else:
+        assert table(tmp_path, "b/t")["s", "", "reported:m", metric]["value"] == expected

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from spatialboard import limits
 from spatialboard.board.folder import Board
+from spatialboard.board.items import TRUTH_FILE
 from spatialboard.board.submissions import Entry, Method, read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Reason, Refusal
+from spatialboard.check.slices import empty_slices, fields_in
 from spatialboard.errors import Problems
 from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.results import fingerprints as prints
@@ -18,7 +20,7 @@ from spatialboard.results.ledger import Ledger, ledger_file, read_ledger
 from spatialboard.results.schema import Results, read_results, results_file
 from spatialboard_evaluator.run.failures import BoardChanged
 from spatialboard_evaluator.run.truth_digest import fingerprinted_truth
-from spatialboard_evaluator.truth import TRUTH_FILE, Truth
+from spatialboard_evaluator.truth import Truth
 
 Say = Callable[[str], None]
 
@@ -100,6 +102,7 @@ def _plan_task(
     keys.require_private_keys(board)
     key_ids = tuple(keys.public_keys(board))
     truth, of_truth = fingerprinted_truth(board, task, key_ids)
+    empty_slices(task, fields_in((*task.items, *truth.lines)))
     for track in task.spec.tracks:
         entries = entered[task.id, track]
         built = prints.architectures({entry.method: methods[entry.method] for entry in entries})

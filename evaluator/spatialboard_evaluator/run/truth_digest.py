@@ -9,10 +9,11 @@ from pathlib import Path
 
 from spatialboard import atomic
 from spatialboard.board.folder import Board
+from spatialboard.board.items import TRUTH_FILE
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.results.fingerprints import digest, file_sha256, text_digest
-from spatialboard_evaluator.truth import TRUTH_FILE, Truth, read_truth
+from spatialboard_evaluator.truth import Truth, read_truth
 
 
 def fingerprinted_truth(board: Board, task: Task, key_ids: Sequence[str]) -> tuple[Truth, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from unicodedata import normalize
 
 from spatialboard.errors import UserError, examples
 from spatialboard.forms.containers.opening import OPENERS, PREVIEW, open_container
@@ -57,7 +58,8 @@ class Folder:
         named: dict[str, list[list[int]]] = {"": listed} if len(listed) == 1 else {}
         for unit in listed:
             for name in unit_names(self.items[unit[0]]):
-                named.setdefault(name, []).append(unit)
+                for spelling in {name, normalize("NFC", name), normalize("NFD", name)}:
+                    named.setdefault(spelling, []).append(unit)
         return named
 
     @cached_property

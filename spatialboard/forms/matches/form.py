@@ -89,7 +89,7 @@ def _read_table(path: Path, ids: str) -> Sheet:
             f"{path}: HDF5 is not read. Save each pair's keypoints0, keypoints1, matches0 and "
             "matching_scores0 as <id>.npz."
         )
-    sheet = read_sheet(path, (ids, *COLUMNS, *SCORES))
+    sheet = read_sheet(path, (ids, *COLUMNS, *SCORES), (*COLUMNS, *SCORES))
     sheet.require(ids, *COLUMNS)
     if not set(SCORES) & set(sheet.columns):
         with blaming(path):

@@ -9,10 +9,12 @@ from spatialboard.check.telling_options import is_short_label
 from spatialboard.errors import UserError, examples
 from spatialboard.forms.answers.parser import AnswerSettings
 from spatialboard.sheets import Sheet, SheetRow
+from spatialboard.text import composed
 from spatialboard_evaluator.authoring.importers.giveaways import refuse_told_answers
 from spatialboard_evaluator.authoring.importers.install import Question
 from spatialboard_evaluator.authoring.importers.table import (
     MARKS,
+    POINTS,
     Fields,
     SheetLayout,
     listed,
@@ -29,7 +31,7 @@ def _label(sheet: Sheet, row: SheetRow, column: str, task: Task, options: Any) -
     texts = options if isinstance(options, dict) else dict.fromkeys(options, "")
     if row[column] in texts:
         return row[column]
-    wanted = re.sub(r"(?<=\d)[.,]0+$", "", row[column].lower())
+    wanted = re.sub(r"(?<=\d)[.,]0+$", "", composed(row[column]).lower())
     for label, text in texts.items():
         spellings = (
             label,
@@ -37,7 +39,7 @@ def _label(sheet: Sheet, row: SheetRow, column: str, task: Task, options: Any) -
             *task.spec.synonyms.get(label, ()),
             _AS_EXCEL_SAVES.get(label.lower()),
         )
-        if wanted in (spelling.lower() for spelling in spellings if spelling):
+        if wanted in (composed(spelling).lower() for spelling in spellings if spelling):
             return str(label)
     raise UserError(
         f"{sheet.where(row)}: {column} {row[column][:40]!r} is not one of the options "
@@ -91,4 +93,6 @@ def _finish(sheet: Sheet, task: Task, questions: list[Question]) -> None:
 
 
 CHOICE = SheetLayout(("answer",), ("options", "human"), _choice, _finish, more=_option_columns)
-DEPTH_ORDER = SheetLayout(MARKS, ("answer", "human", *DEPTHS), _depth_order, _finish)
+DEPTH_ORDER = SheetLayout(
+    MARKS, ("answer", "human", *DEPTHS), _depth_order, _finish, numbers=(*POINTS, *DEPTHS)
+)

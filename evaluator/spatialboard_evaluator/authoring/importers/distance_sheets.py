@@ -1,7 +1,10 @@
 """The columns of `distance` tasks."""
 
 from collections import defaultdict
+from statistics import median
 from typing import Any
+
+import numpy as np
 
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
@@ -11,10 +14,20 @@ from spatialboard.sheets import Sheet, SheetRow
 from spatialboard_evaluator.authoring.importers.giveaways import refuse_told_distances
 from spatialboard_evaluator.authoring.importers.install import Question
 from spatialboard_evaluator.authoring.importers.sensor_split import challenge_scenes
-from spatialboard_evaluator.authoring.importers.table import MARKS, Fields, SheetLayout, marks_in
+from spatialboard_evaluator.authoring.importers.table import (
+    MARKS,
+    POINTS,
+    Fields,
+    SheetLayout,
+    marks_in,
+)
+from spatialboard_evaluator.scorers.distance import sensor_distances
 
 CAMERA = ("fx", "fy", "cx", "cy")
 SENSOR = ("sensor_z0", "sensor_z1")
+# Ratios of the tape's distance to the sensor's. A sensor that looks through glass gives too long a
+# distance, so only a gross ratio counts against a sheet in that direction, or against one scene.
+_FEET, _GROSS = 3, 25
 
 
 def _distance(sheet: Sheet, row: SheetRow, task: Task) -> Fields:
@@ -53,10 +66,36 @@ def _finish(sheet: Sheet, task: Task, questions: list[Question]) -> None:
                 problems.add(
                     f"{sheet.path}: the median {column} value is over 100. Give it in metres."
                 )
+    _compare_with_sensor(sheet, questions)
     if task.hidden:
         refuse_told_distances(sheet, questions)
     if questions and "split" not in sheet.columns and len(task.spec.splits) > 1:
         _split_by_sensor(task, questions)
+
+
+def _compare_with_sensor(sheet: Sheet, questions: list[Question]) -> None:
+    """Stops where the tape and the sensor differ as only two units can."""
+    sensed = [question for question in questions if all(question.truth.get("sensor", (0,)))]
+    if not sensed:
+        return
+    columns = [(q.item["points"], q.truth["sensor"], q.truth["intrinsics"]) for q in sensed]
+    implied = sensor_distances(*(np.array(c, np.float64) for c in zip(*columns, strict=True)))
+    ratios = defaultdict(list)
+    for question, metres in zip(sensed, implied.tolist(), strict=True):
+        if metres > 0 and question.truth["distance"] > 0:
+            ratios[question.item["scene"]].append(question.truth["distance"] / metres)
+    of_scene = {scene: median(each) for scene, each in ratios.items()}
+    overall = median(of_scene.values() or [1])
+    if not 1 / _GROSS < overall < _FEET:
+        odd, ratio = "most scenes", overall
+    elif scenes := [scene for scene, each in ratios.items() if min(each) > _GROSS]:
+        odd, ratio = examples(scenes), of_scene[scenes[0]]
+    else:
+        return
+    raise UserError(
+        f"{sheet.path}: in {odd}, distance is {ratio:.3g} times what sensor_z0 and sensor_z1 "
+        "imply, so one of them is in another unit, such as centimetres. Give both in metres."
+    )
 
 
 def _split_by_sensor(task: Task, questions: list[Question]) -> None:
@@ -73,4 +112,11 @@ def _split_by_sensor(task: Task, questions: list[Question]) -> None:
         question.item["split"] = challenge if question.item["scene"] in hard else normal
 
 
-DISTANCE = SheetLayout(("scene", *MARKS, "distance", *CAMERA), SENSOR, _distance, _finish, SENSOR)
+DISTANCE = SheetLayout(
+    ("scene", *MARKS, "distance", *CAMERA),
+    SENSOR,
+    _distance,
+    _finish,
+    SENSOR,
+    numbers=(*POINTS, "distance", *CAMERA, *SENSOR),
+)

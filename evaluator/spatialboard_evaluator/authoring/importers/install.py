@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from spatialboard import atomic, limits
 from spatialboard.board.folder import Board
-from spatialboard.board.items import item_fault, json_lines
+from spatialboard.board.items import TRUTH_FILE, item_fault, json_lines
 from spatialboard.board.records import validate
 from spatialboard.board.tasks import Task
+from spatialboard.check.slices import empty_slices
 from spatialboard.errors import Problems, UserError
 from spatialboard.kinds.registry import find_kind
-from spatialboard_evaluator.truth import TRUTH_FILE
+from spatialboard.text import composed
 
 
 class Question(NamedTuple):
@@ -65,10 +66,11 @@ def _check(task: Task, questions: Sequence[Question]) -> None:
             with problems.collect():
                 item = validate(public, where, kind.item)
                 truth = validate({"id": item.id} | hidden, where, kind.truth)
-                if item.id in seen:
+                if composed(item.id) in seen:
                     problems.add(
                         f"{where}: the id {item.id!r} is repeated. Give each item its own."
                     )
-                seen.add(item.id)
+                seen.add(composed(item.id))
                 if fault := item_fault(item, task.spec) or truth.fault(item):
                     problems.add(f"{where}: item {item.id!r} {fault}")
+    empty_slices(task, {name for each in questions for name in (*each.item, *each.truth)})

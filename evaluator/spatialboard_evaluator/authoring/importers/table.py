@@ -34,6 +34,8 @@ class SheetLayout(NamedTuple):
     # Checks all the rows together, and splits them if `split_by` stands in for a column `split`.
     finish: Callable[[Sheet, Task, list[Question]], None] = lambda sheet, task, questions: None
     split_by: tuple[str, ...] = ()
+    # The columns that hold measurements.
+    numbers: tuple[str, ...] = ()
     # Its further columns, whose names depend on the sheet.
     more: Callable[[Sheet], Collection[str]] = lambda sheet: ()
 
@@ -47,7 +49,7 @@ def read_table(path: Path, task: Task) -> list[Question]:
         )
     layout: SheetLayout = resolve_name(kind.sheet)
     known = (*EVERY_KIND, *layout.required, *layout.optional)
-    sheet = read_sheet(path, known)
+    sheet = read_sheet(path, known, layout.numbers)
     sheet.require("id", *layout.required)
     attributes = [c for c in sheet.columns if c not in (*known, *layout.more(sheet))]
     splits_itself = layout.split_by and set(layout.split_by) <= set(sheet.columns)

@@ -18,7 +18,7 @@ SPELLINGS = {"color": ("color", "colour"), "shape": ("shape", "class", "category
 
 def read_markers(path: Path, frames: Sequence[Frame]) -> dict[Frame, Array]:
     """The two marked (x, y) pixels of each frame. A marker left blank is out of sight there."""
-    sheet = read_sheet(path, ("frame", *COORDINATES))
+    sheet = read_sheet(path, ("frame", *COORDINATES), COORDINATES)
     sheet.require(*COORDINATES, *(("frame",) if len(frames) > 1 else ()))
     by_name = {frame_key(frame.name): frame for frame in frames}
     markers: dict[Frame, Array] = {}
