@@ -153,7 +153,7 @@ def _workbook_lines(path: Path, known: set[str]) -> Iterator[SplitLine]:
             rows = [[_cell_text(cell) for cell in row] for row in page.iter_rows(values_only=True)]
             if named := _best_header(rows[:HEADER_WITHIN], known)[1]:
                 # A read-only page does not list its merged cells, and a full one is slow.
-                with page._get_source() as source:
+                with page._get_source() as source:  # type: ignore[attr-defined]
                     for area in _MERGED.findall(source.read()):
                         _fill(rows, *range_boundaries(area.decode()))
                 tables[page.title] = (named, rows)

@@ -22,6 +22,7 @@ from spatialboard.text import open_text, plain_key
 FORMAT = 1
 MOST_NODES = 100_000
 DEEPEST = 32
+_RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -71,6 +72,13 @@ def as_list(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def reserved_fault(name: str) -> str | None:
+    """Git on Windows cannot check out a repository that has a file or folder of such a name."""
+    if _RESERVED.fullmatch(name):
+        return f"Windows reserves the name {name!r}, so it cannot clone the board. Rename it."
+    return None
+
+
 Format = Annotated[int, BeforeValidator(_known_format)]
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 Name = Annotated[str, matching(NAME_PATTERN, "made of letters, digits, '-' and '_'")]
@@ -97,7 +105,7 @@ def parse_yaml(
             f"{where}: is over the limit of {most_bytes // limits.KIB} KiB. Shorten it."
         )
     try:
-        documents = list(_documents(text))
+        documents = list(_documents(text, most_bytes))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
@@ -149,29 +157,31 @@ def _fields_at(record: type[BaseModel], location: tuple[int | str, ...]) -> list
     return list(record.model_fields)
 
 
-def _documents(text: str) -> Iterator[Any]:
-    """Builds YAML's values from its events, counting what aliases would expand to."""
+def _documents(text: str, most_letters: int) -> Iterator[Any]:
+    """Builds YAML's values from its events. The limits hold for what aliases would expand to."""
     events = yaml.parse(text, _LOADER)
-    anchors: dict[str, tuple[Any, int]] = {}
-    nodes = 0
+    # Each anchor's value, and its own nodes, letters and levels.
+    anchors: dict[str, tuple[Any, int, int, int]] = {}
+    nodes = letters = deepest = 0
 
     def until_end() -> Iterator[Any]:
         while not isinstance(event := next(events), yaml.CollectionEndEvent):
             yield event
 
     def build(event: Any, depth: int) -> Any:
-        nonlocal nodes
-        line, before = f", line {event.start_mark.line + 1}: ", nodes
+        nonlocal nodes, letters, deepest
+        line, before = f", line {event.start_mark.line + 1}: ", (nodes, letters, deepest)
         alias = isinstance(event, yaml.AliasEvent)
         if alias and event.anchor not in anchors:
             raise ValueError(f"{line}*{event.anchor} names no anchor. Put the text in quotes.")
-        nodes += anchors[event.anchor][1] if alias else 1
-        if nodes > MOST_NODES or depth > DEEPEST:
+        own = anchors[event.anchor][1:] if alias else (1, len(getattr(event, "value", "")), 0)
+        nodes, letters, deepest = nodes + own[0], letters + own[1], depth + own[2]
+        if nodes > MOST_NODES or letters > most_letters or deepest > DEEPEST:
             raise ValueError(f"{line}nests or repeats (by aliases) too much. Write it out plainly.")
-        if alias:
-            return anchors[event.anchor][0]
         value: Any
-        if isinstance(event, yaml.ScalarEvent):
+        if alias:
+            value = anchors[event.anchor][0]
+        elif isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value in ("", "~", "null") else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [build(entry, depth + 1) for entry in until_end()]
@@ -183,8 +193,9 @@ def _documents(text: str) -> Iterator[Any]:
                     at = entry.start_mark.line + 1
                     raise ValueError(f", line {at}: {key!r} is given twice. Keep one.")
                 value[key] = build(next(events), depth + 1)
-        if event.anchor:
-            anchors[event.anchor] = (value, nodes - before)
+        if event.anchor and not alias:
+            anchors[event.anchor] = (value, nodes - before[0], letters - before[1], deepest - depth)
+        deepest = max(deepest, before[2])
         return value
 
     for event in events:

@@ -11,7 +11,15 @@ from pydantic import AfterValidator, Field, field_validator
 from spatialboard import limits
 from spatialboard.board.benchmarks import DEFAULT_TRACK
 from spatialboard.board.folder import Board
-from spatialboard.board.records import FORMAT, Format, Handle, Record, Sha256, read_yaml
+from spatialboard.board.records import (
+    FORMAT,
+    Format,
+    Handle,
+    Record,
+    Sha256,
+    read_yaml,
+    reserved_fault,
+)
 from spatialboard.errors import UserError
 from spatialboard.text import one_line
 
@@ -20,6 +28,7 @@ BUNDLE_SUFFIX = ".sealed"
 METHOD_ID = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,78}[A-Za-z0-9])?")
 
 Label = Annotated[str, AfterValidator(one_line), Field(min_length=1, max_length=200)]
+Prose = Annotated[str, Field(max_length=limits.SUBMISSION_YML_BYTES)]
 
 
 class RemoteBundle(Record):
@@ -35,15 +44,15 @@ class Details(Record):
     """What the tables and the site say about a method. All of it is a stranger's text."""
 
     name: Label
-    description: str = ""
+    description: Prose = ""
     links: dict[Label, str] = Field(default_factory=dict)
     family: Label | None = None
     architecture: Label | None = None
     parameters: Label | None = None
     open_weights: bool | None = None
-    training_data: str = ""
+    training_data: Prose = ""
     model_version: Label | None = None
-    prompt: str = ""
+    prompt: Prose = ""
     settings: dict[Label, Label] = Field(default_factory=dict)
 
     @field_validator("links", mode="before")
@@ -98,6 +107,8 @@ def check_method_id(method: str) -> str:
             f"The method id {method!r} should be at most 80 letters, digits, '.', '-' and '_', "
             "starting and ending with a letter or digit. Free text goes in submission.yml's name."
         )
+    if fault := reserved_fault(method):
+        raise UserError(fault)
     return method
 
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from spatialboard.board.benchmarks import BenchmarkSpec, TaskSpec
 from spatialboard.board.items import Item, items_fingerprint, read_items
-from spatialboard.board.records import validate
+from spatialboard.board.records import reserved_fault, validate
 from spatialboard.errors import Problems, UserError, suggestion
 from spatialboard.text import plain_key
 
@@ -93,6 +93,11 @@ class Task:
     def by_id(self) -> list[int]:
         """The items' positions in order of id: the order in which bundles store them."""
         return sorted(range(len(self.items)), key=lambda position: self.items[position].id)
+
+    def reserved_names(self) -> list[str]:
+        """What is wrong with the names that it gives to files. A board with them still opens."""
+        names = (self.benchmark.name, self.name, *self.spec.tracks)
+        return [f"{self.id}: {fault}" for fault in map(reserved_fault, names) if fault]
 
     def track(self, name: str | None) -> str:
         """Checks a track's name. It may be left out where there is only one."""

@@ -37,6 +37,9 @@ def check_board(root: Path, base: str | None = None, author: str | None = None) 
         }
         tasks = check_definitions(board, firm)
         check_submissions(board, methods, tasks, key_ids, local)
+        for task in board.tasks.values():
+            for problem in task.reserved_names():
+                local.add(task.benchmark.folder / "benchmark.yml", problem)
     check_tree(board, open_folders, local)
     if request is None:
         return list(dict.fromkeys(firm + local))

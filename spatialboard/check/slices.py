@@ -44,7 +44,7 @@ def check_slices(board: Board, task: Task, faults: BoardFaults) -> None:
     results = read_results(board, task.id, next(iter(task.spec.tracks)))
     if results and not out_of_date(task, results):
         return
-    levels = {row[1] for row in (*results.cells, *results.withheld)} if results else ()
+    levels = {str(row[1]) for row in (*results.cells, *results.withheld)} if results else ()
     for name in {level.partition("=")[0] for level in levels if level}:
         fields.add(task.spec.slices[name].field or name if name in task.spec.slices else name)
     with Problems() as problems, problems.collect("Unless the hidden truth has it (run `score`)"):

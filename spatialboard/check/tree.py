@@ -12,6 +12,7 @@ from spatialboard import limits
 from spatialboard.board.config import CONFIG_FILE
 from spatialboard.board.folder import Board
 from spatialboard.board.git import Git, GitError
+from spatialboard.board.records import reserved_fault
 from spatialboard.board.submissions import BUNDLE_SUFFIX
 from spatialboard.check.faults import BoardFaults
 
@@ -66,7 +67,7 @@ def check_tree(board: Board, open_folders: Collection[str] | None, faults: Board
                 f"holds a private key. Move it out of the board. {_IF_PUSHED} replace the key "
                 "(the board's own with `spatialboard rotate-key`).",
             )
-    _check_case(public, faults)
+    _check_names(public, faults)
 
 
 def _holds_key(path: Path) -> bool:
@@ -97,14 +98,17 @@ def _walk(folder: Path, prefix: str, skipped: Collection[Path]) -> Iterator[str]
                 yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", skipped)
 
 
-def _check_case(names: Iterable[str], faults: BoardFaults) -> None:
-    """macOS and Windows would check such names out as one file, or one folder."""
+def _check_names(names: Iterable[str], faults: BoardFaults) -> None:
+    """Names that macOS or Windows would check out as one file or folder, or not at all."""
     spellings: dict[tuple[str, str], set[str]] = defaultdict(set)
     for name in names:
         while name:
             parent, _, last = name.rpartition("/")
             spellings[parent, unicodedata.normalize("NFC", last).casefold()].add(name)
             name = parent
+    for (_, last), group in sorted(spellings.items()):
+        if fault := reserved_fault(last):
+            faults.add(min(group), fault)
     for clashing in sorted(sorted(group) for group in spellings.values() if len(group) > 1):
         for at, name in enumerate(clashing):
             faults.add(name, f"differs only by case from {clashing[at - 1]}. Choose another name.")

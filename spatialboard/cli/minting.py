@@ -45,7 +45,7 @@ def mint(
     board: BoardOption = HERE,
 ) -> None:
     """Build a fresh benchmark, with hidden truth, from RGB-D captures."""
-    from spatialboard.board.records import NAME_PATTERN, read_yaml, validate
+    from spatialboard.board.records import NAME_PATTERN, read_yaml, reserved_fault, validate
     from spatialboard.opening import open_board
     from spatialboard_evaluator.authoring.mint.settings import MintSettings
 
@@ -55,6 +55,8 @@ def mint(
         raise UserError(
             f"{name!r} cannot name a benchmark. Pass a --name of letters, digits, '-' and '_'."
         )
+    if fault := reserved_fault(name):
+        raise UserError(f"{fault} Pass another --name.")
     file = settings or captures / SETTINGS_FILE
     saved = read_yaml(file, MintSettings) if settings or file.exists() else MintSettings()
     options = {"scale": scale, "tasks": ",".join(tasks) if tasks else None}

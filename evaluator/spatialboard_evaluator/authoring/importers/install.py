@@ -62,6 +62,7 @@ def _check(task: Task, questions: Sequence[Question]) -> None:
         )
     seen, kind = set(), find_kind(task.spec.kind)
     with Problems() as problems:
+        problems.found += task.reserved_names()
         for where, public, hidden in questions:
             with problems.collect():
                 item = validate(public, where, kind.item)
