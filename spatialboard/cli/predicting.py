@@ -99,11 +99,15 @@ def items(
 
 @app.command()
 def presets() -> None:
-    """List the models whose output --preset reads as it is."""
+    """List the models that --preset knows, and the toolkits whose logs are read."""
+    from spatialboard.forms.answers.toolkits import TOOLKITS
     from spatialboard.forms.maps.presets import PRESETS
 
     for name, preset in PRESETS.items():
         show(f"{name}\n    {preset.model}, {preset.quantity}: {preset.files}\n")
+    show("\nThese logs of replies are recognised, and need no --preset:\n")
+    for toolkit in TOOLKITS:
+        show(f"{toolkit.name}\n    {toolkit.files}: {' or '.join(toolkit.replies)}\n")
 
 
 @app.command()

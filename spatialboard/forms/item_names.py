@@ -16,6 +16,7 @@ _IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|webp|bmp|tiff?|ppm|heic)$", re.IGNOREC
 _LEADING_ZEROS = re.compile(r"(?<![^/])0+(?=\d)")
 # A spreadsheet or a data frame turns the id 7 into 7.0.
 _WHOLE_NUMBER = re.compile(r"^(\d+)[.,]0+$")
+_NUMBER = re.compile(r"\d{1,18}")
 
 Index = dict[str, list[int]]
 
@@ -100,6 +101,16 @@ class Names:
     def _full(self) -> Index:
         return self._index(_full_names)
 
+    @cached_property
+    def _images(self) -> Index:
+        return self._index(lambda item: (t for image in item.images for t in _tails(_stem(image))))
+
+    def showing(self, image: str) -> Sequence[int]:
+        """The items with an image whose path ends most like this one."""
+        # An image may be written out in place of its path.
+        tails = () if image.startswith("data:") else _tails(_stem(image))
+        return next((self._images[tail] for tail in tails if tail in self._images), ())
+
     def as_spelled(self, name: str) -> Sequence[int]:
         """The items that have the name as their id, or as the end of their id or image."""
         if (position := self.ids.get(name)) is not None:
@@ -156,6 +167,18 @@ class Checklist(Generic[T]):
         except UserError as error:
             self.problems.found.extend(error.problems)
 
+    def _look_shifted(self) -> bool:
+        """Whether the numbers run on past the items' own, as a count from the wrong start does.
+
+        With more predictions than items, they are those of a larger set, and not a count.
+        """
+        numbered = [found for name in self.strangers if (found := _NUMBER.findall(name))]
+        if not numbered or len(self.found) + len(numbered) > len(self.task.items):
+            return False
+        names = (name for at in self.found for name in _full_names(self.task.items[at]))
+        own = {int(last) for name in names for last in _NUMBER.findall(name)[-1:]}
+        return any(int(n) + step in own for found in numbered for n in found for step in (-1, 1))
+
     def close(self, where: str, missing: str) -> dict[str, str]:
         """Notes missing items as a mistake, unless they count as wrong. Gives the account."""
         items = self.task.items
@@ -167,12 +190,22 @@ class Checklist(Generic[T]):
                 f"{where}: has no prediction for any item of {self.task.id}. {has} task's ids are "
                 f"{examples(map(repr, absent))}. `spatialboard items {self.task.id}` lists them."
             )
-        elif absent and self.found and missing != "wrong":
-            unknown = f" The task does not have {strangers}." if strangers else ""
+        elif absent and self.found and ((shifted := self._look_shifted()) or missing != "wrong"):
+            if shifted:
+                fix = (
+                    f"The task does not have {strangers}, so the ids look shifted, or like row "
+                    "numbers, and every prediction may be on the wrong item. Name each by its "
+                    "item's id. If the others are right, remove those that the task does not have."
+                )
+            elif strangers:
+                fix = f"The task does not have {strangers}. Correct those ids, or remove them."
+            elif self.problems.found:
+                fix = "Add them."
+            else:
+                fix = "Add them, or pass --missing wrong to have them scored as failures."
             self.problems.add(
                 f"{where}: {len(absent):,} of {len(items):,} items are missing: "
-                f"{examples(absent, 10)}.{unknown} Add them, or pass --missing wrong to have them "
-                "scored as failures."
+                f"{examples(absent, 10)}. {fix}"
             )
         account = {"items": f"{len(self.found):,} of {len(items):,}"}
         if absent:

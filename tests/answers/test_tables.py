@@ -86,7 +86,7 @@ SOURCES = {
     "lmms-eval": {
         "2026_results.json": "{}",
         "2026_samples_abc.jsonl": lines(
-            {"doc_id": i, "target": "THE TRUTH", "resps": [["x"]], "filtered_resps": [r]}
+            {"doc_id": i, "target": "THE TRUTH", "resps": [[r]], "filtered_resps": ["x"]}
             for i, r in ROWS
         ),
     },
@@ -133,7 +133,7 @@ def test_a_row_without_its_prediction_is_not_read_by_its_truth(board):
 def test_a_split_column_tells_repeated_numbers_apart(tmp_path):
     items = [{"id": i, "split": i[0], "options": ["A", "B"]} for i in ("x/01", "y/01", "y/02")]
     add_task(board := new_board(tmp_path / "board"), "quiz/abc", items, [], kind="choice")
-    pack(board, {"a.csv": "split,id,answer\nx,1,A\nx,2,A\ny,1,B\n"}, "--missing=wrong")
+    pack(board, {"a.csv": "split,id,answer\nx,1,A\nx,9,A\ny,1,B\n"}, "--missing=wrong")
     assert packed(board) == [["A"], ["B"], []]
 
 

@@ -1,163 +1,108 @@
-"""Which columns of a table hold the id and the reply, in the tables that toolkits write."""
+"""Which toolkit wrote a table, or else which columns of a plain table hold the id and the reply."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from spatialboard import limits
 from spatialboard.errors import UserError, examples
-from spatialboard.forms.answers.vocabulary import words
-from spatialboard.forms.faults import Fault
+from spatialboard.forms.answers.toolkits import TOOLKITS, Toolkit
+from spatialboard.forms.options import Reading
 from spatialboard.text import plain_key
 
-OPENAI_REPLY = "response.body.choices.message.content"
-
-# The first that a table has is taken.
-ID_COLUMNS = (
-    "custom_id", "pair_id", "id", "item_id", "question_id", "doc_id", "index",
-    "image", "img", "image_name", "filename", "file_name", "file",
-)  # fmt: skip
-# Beside any name before it, `answer` is the truth. Those after it may as well be the question.
-REPLY_COLUMNS = (
-    "raw_text", "filtered_resps", "full_answer", "gpt_answer", OPENAI_REPLY,
-    "prediction", "predictions", "pred", "predicted", "predicted_answer", "pred_answer",
-    "model_answer", "model_output", "model_response", "response", "responses", "reply", "replies",
-    "output", "completion", "generation", "generated_text", "output_text", "response_text",
-    "answer", "text", "content", "message", "result",
-)  # fmt: skip
-_BEFORE_ANSWER = REPLY_COLUMNS[: REPLY_COLUMNS.index("answer")]
-# A column named like this may hold the replies, which would make `answer` the truth.
-_LIKE_A_REPLY = ("pred", "response", "output", "reply", "guess", "generat", "answer", "raw")
-_LIKE_THE_TRUTH = ("gt", "true", "truth", "correct", "gold", "target", "label", "human")
-# Columns that may name an option without being anybody's reply.
-_ASIDES = words(
-    "id index split scene group frame category type question prompt query input hint options "
-    "choices note notes comment comments reason reasoning rationale explanation confidence score "
-    "time seconds latency duration cost tokens seed run trial attempt temperature version path"
+# The first that a plain table has is taken.
+_IDS = ("id", "item_id", "question_id", "custom_id", "pair_id", "index", "image", "filename")
+# Beside one of these, `answer` is the truth.
+_REPLIES = ("prediction", "pred", "response", "reply", "output", "model_answer", "model_output")
+_LIKE_A_REPLY = (
+    "pred",
+    "respon",
+    "output",
+    "reply",
+    "guess",
+    "generat",
+    "complet",
+    "answer",
+    "raw",
 )
+_LIKE_THE_TRUTH = ("gt", "true", "truth", "correct", "gold", "target", "label", "human")
+# The last words of columns that may name an option without being anybody's reply.
+_ASIDES = """id index split scene group frame category type question prompt query input hint options
+    choices note notes comment comments reason reasoning rationale explanation confidence score time
+    seconds latency duration cost tokens seed run trial attempt temperature version path"""
+_HARMLESS = {*_ASIDES.split(), *_LIKE_THE_TRUTH}
+PLAIN = Toolkit("a plain table", "", marks=(), ids=_IDS, replies=(*_REPLIES, "answer"))
 
 
-def cell(row: Any, column: str) -> Any:
-    """A cell by its name, or by a dotted path, which goes into every entry of a list."""
-    if isinstance(row, list):
-        index, _, rest = column.partition(".")
-        if not index.isdecimal():
-            return [cell(entry, column) for entry in row if not isinstance(entry, list)]
-        row, column = dict(enumerate(row)).get(int(index)), rest
-    if not column:
-        return row
-    if not isinstance(row, dict):
-        return None
-    if column in row:
-        return row[column]
-    head, _, rest = column.partition(".")
-    return cell(next((v for key, v in row.items() if plain_key(key) == head), None), rest)
-
-
-def named(column: str | None) -> str | None:
+def _spelled(column: str | None) -> list[str]:
     """The user's spelling, with choices[0].text as choices.0.text."""
-    return column and plain_key(column).replace("[", ".").replace("]", "")
+    return (
+        [plain_key(column).replace("[", ".").replace("]", "").replace("..", ".")] if column else []
+    )
 
 
-def id_column(where: str, row: Collection[str], chosen: str | None) -> str:
-    return _first(where, row, [chosen] if chosen else ID_COLUMNS, "ids", "--id-column")
+def _head(path: str) -> str:
+    return path.partition(".")[0]
 
 
-def reply_column(where: str, row: dict[str, Any], chosen: str | None) -> str:
-    if chosen:
-        return _first(where, row, [chosen], "replies", "--answer-column")
-    if "custom_id" in row and isinstance(row.get("response", ""), dict | None):
-        return OPENAI_REPLY
-    if "question_id" in row and "text" in row and row.keys().isdisjoint(_BEFORE_ANSWER):
-        return "text"  # As LLaVA writes.
-    known = [column for column in REPLY_COLUMNS if column != OPENAI_REPLY]
-    column = _first(where, row, known, "replies", "--answer-column")
-    others = [
-        name
-        for name in row
-        if name != "answer"
-        and any(word in name for word in _LIKE_A_REPLY)
-        and not any(word in name for word in (*_LIKE_THE_TRUTH, "time", "type", "tokens"))
-    ]
-    if column == "answer" and others:
-        raise maybe_the_truth(where, others[0])
-    return column
+def known_columns(reading: Reading) -> list[str]:
+    """Every column that may be read."""
+    paths = [path for t in (PLAIN, *TOOLKITS) for path in (*t.ids, *t.replies, *t.marks)]
+    chosen = _spelled(reading.id_column) + _spelled(reading.answer_column)
+    return [*chosen, *map(_head, chosen + paths)]
 
 
 def may_hold_replies(name: str) -> bool:
-    """Whether a column beside `answer` has to be judged by what it holds."""
-    harmless = _ASIDES.union(_LIKE_THE_TRUTH)
-    return (
-        name != "answer"
-        and name not in ID_COLUMNS
-        and name.split("_")[-1] not in harmless
-        and not name.startswith(_LIKE_THE_TRUTH)
-    )
+    harmless = name.split("_")[-1] in _HARMLESS or name.startswith(_LIKE_THE_TRUTH)
+    return not harmless and name != "answer" and name not in _IDS
 
 
-def maybe_the_truth(where: str, other: str) -> UserError:
+def _named_as_replies(columns: Collection[str]) -> list[str]:
+    return [c for c in columns if may_hold_replies(c) and any(word in c for word in _LIKE_A_REPLY)]
+
+
+def _wrote(toolkit: Toolkit, columns: Mapping[str, Any]) -> bool:
+    # A path cannot lead into text, so such a column is only a namesake.
+    replies = [
+        path
+        for path in toolkit.replies
+        if _head(path) in columns and not ("." in path and isinstance(columns[_head(path)], str))
+    ]
+    rivals = toolkit.common_names and set(_named_as_replies(columns)) - set(replies)
+    return bool(replies) and not rivals and all(mark in columns for mark in toolkit.marks)
+
+
+def toolkit_of(where: str, columns: Mapping[str, Any], reading: Reading) -> Toolkit:
+    """With the columns that the user has named. `columns` has a cell of each, as an example."""
+    toolkit = next((each for each in TOOLKITS if _wrote(each, columns)), PLAIN)
+    if ids := _spelled(reading.id_column):
+        toolkit = replace(toolkit, row_number=None)
+    if ids or not toolkit.row_number:
+        ids = _present(where, columns, ids or toolkit.ids, "ids", "--id-column")[:1]
+    chosen = _spelled(reading.answer_column)
+    replies = _present(where, columns, chosen or toolkit.replies, "replies", "--answer-column")
+    if toolkit.name == PLAIN.name and not chosen:
+        replies = replies[:1]
+        if rivals := [name for name in _named_as_replies(columns) if name not in replies]:
+            raise in_doubt(where, replies[0], rivals[0])
+    return replace(toolkit, ids=tuple(ids or toolkit.ids), replies=tuple(replies))
+
+
+def in_doubt(where: str, column: str, other: str) -> UserError:
+    doubt = "'answer' may be" if column == "answer" else "one may be another tool's guess, or"
     return UserError(
-        f"{where}: has the columns 'answer' and {other[:40]!r}, so 'answer' may be the truth. "
-        "Name the one that holds the method's replies with --answer-column."
+        f"{where}: has the columns {column!r} and {other[:40]!r}, so {doubt} the truth. "
+        "Name the one that holds the method's raw replies with --answer-column."
     )
 
 
-def reply_in(row: dict[str, Any], column: str) -> Any:
-    """OpenAI's Responses endpoint lists a message's parts among its reasoning and tool calls."""
-    if column != OPENAI_REPLY or not isinstance(output := cell(row, "response.body.output"), list):
-        return cell(row, column)
-    messages = [entry for entry in output if cell(entry, "type") == "message"]
-    return "\n".join(texts_in(cell(messages, "content.text")))
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    """Every text in a cell, however it nests."""
-    waiting = [value]
-    while waiting:
-        if isinstance(entry := waiting.pop(), str):
-            yield entry
-        elif isinstance(entry, list | dict):
-            waiting += reversed(entry.values() if isinstance(entry, dict) else entry)
-
-
-def _first(where: str, row: Collection[str], columns: Sequence[str], what: str, flag: str) -> str:
-    for column in columns:
-        if column in row or column.partition(".")[0] in row:
-            return column
-    like = (
-        f"such as {('id' if what == 'ids' else 'answer')!r}"
-        if len(columns) > 1
-        else repr(columns[0])
-    )
+def _present(
+    where: str, columns: Collection[str], paths: Sequence[str], what: str, flag: str
+) -> list[str]:
+    if found := [path for path in paths if path in columns or _head(path) in columns]:
+        return found
+    usual = "id" if what == "ids" else "answer"
+    like = f"such as {usual!r}" if usual in paths else repr(paths[0])
     raise UserError(
         f"{where}: has no column of {what}, {like}. Its columns are "
-        f"{examples((repr(name[:40]) for name in row), 12)}. Name one with {flag}."
+        f"{examples((repr(name[:40]) for name in columns), 12)}. Name one with {flag}."
     )
-
-
-def samples_in(value: Any) -> list[str]:
-    """A reply, or several samples of one, as text. Nothing at all is one empty reply."""
-    samples: list[str] = []
-    waiting = [value]
-    while waiting:
-        match entry := waiting.pop():
-            case str():
-                samples.append(entry)
-            case list() | tuple():
-                waiting += reversed(entry)
-            case None:
-                samples.append("")
-            case bool() | int() | float():
-                samples.append(str(entry))
-            case _:
-                raise Fault(
-                    "the reply should be text, or a list of texts, and is "
-                    f"{'an object' if isinstance(entry, dict) else type(entry).__name__}. "
-                    "Name the field with the text, as in --answer-column response.text."
-                )
-    if len(samples) > limits.SAMPLES_AN_ITEM:
-        raise Fault(
-            f"has {len(samples)} samples, over the limit of {limits.SAMPLES_AN_ITEM}. Keep fewer."
-        )
-    if any(len(text.encode(errors="replace")) > limits.REPLY_BYTES for text in samples):
-        raise Fault("a reply is over the limit of 1 MiB. Shorten its reasoning.")
-    return samples or [""]

@@ -16,9 +16,10 @@ from spatialboard.board.items import Item
 from spatialboard.board.tasks import Task
 from spatialboard.bundles.refusals import Refusal
 from spatialboard.errors import UserError, examples
-from spatialboard.forms.answers.columns import samples_in
+from spatialboard.forms.answers.cells import samples_in
 from spatialboard.forms.answers.parser import parser_for
-from spatialboard.forms.answers.tables import REPLY_FILE, Tables
+from spatialboard.forms.answers.tables import Tables
+from spatialboard.forms.answers.toolkits import REPLY_FILE
 from spatialboard.forms.containers.in_memory import fields_of
 from spatialboard.forms.containers.opening import OPENERS
 from spatialboard.forms.faults import Fault
@@ -39,7 +40,8 @@ class Answers:
 
 @dataclass(frozen=True)
 class AnswerForm(Form):
-    name, options, example = "answers", ("id_column", "answer_column"), "answers.csv"
+    name, example = "answers", "answers.csv"
+    options = ("id_column", "answer_column", "numbered")
     # A sentence on what else the kind takes.
     or_else: str = ""
 
