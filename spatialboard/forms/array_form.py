@@ -18,6 +18,7 @@ from spatialboard.errors import UserError, examples
 from spatialboard.forms.containers.in_memory import container_of, fields_of
 from spatialboard.forms.containers.opening import first_key, open_container, small_array
 from spatialboard.forms.containers.stored_arrays import LONE, Container
+from spatialboard.forms.containers.zip_folders import is_zip
 from spatialboard.forms.faults import Fault
 from spatialboard.forms.folder_listing import files_in
 from spatialboard.forms.form import Form, OpenChunk, Reader
@@ -79,7 +80,8 @@ class ArrayReader(Reader[Container, NDArray[Any]]):
 
     def discover(self, source: Source, found: Checklist[Callable[[], Container]]) -> None:
         path, names = source.path, Names(self.task, source.split)
-        folder, files = (path, files_in(path)) if path.is_dir() else (path.parent, [path.name])
+        many = path.is_dir() or is_zip(path)
+        folder, files = (path, files_in(path)) if many else (path.parent, [path.name])
         if not (arrays := [file for file in files if file.lower().endswith(SUFFIXES)]):
             raise UserError(
                 f"{path}: has no <id>.npy or <id>.npz files; it holds "

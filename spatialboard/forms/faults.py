@@ -14,6 +14,16 @@ def damaged(kind: str) -> Fault:
     return Fault(f"is cut short or damaged, or is not {kind}. Write or copy it again.")
 
 
+@contextmanager
+def decoding(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Fault:
+        raise
+    except Exception:  # Decoders raise whatever a damaged file makes them trip over.
+        raise damaged(kind) from None
+
+
 def cause(error: Fault | OSError) -> str:
     return str(error) if isinstance(error, Fault) else f"cannot be read ({error.strerror})."
 

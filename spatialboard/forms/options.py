@@ -46,6 +46,7 @@ class Reading:
     canonical_focal: float | None = _option(
         "Depth is for a camera of this focal length: 1000 for Metric3D, 300 for DA3METRIC.", "N"
     )
+    features: str | None = _option("hloc's file of keypoints. [default: beside PATH]", "FILE")
     id_column: str | None = _option("The table's column of ids; a.b for a nested one.", "NAME")
     answer_column: str | None = _option("The table's column of replies.", "NAME")
     missing: Literal["error", "wrong"] = _option(

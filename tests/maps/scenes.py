@@ -4,17 +4,34 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
 import numpy as np
 import OpenEXR
 import tifffile
 from PIL import Image
 from safetensors.numpy import save_file
+from scipy.io import savemat
 
 from tests.boards import add_task, new_board, snapshot
 from tests.commands import cells, run
 from tests.real_frames import real_frame
 
 TASK = "room/pairs"
+CASES = Path(__file__).parent / "cases"
+
+
+def case_plane(width=160, height=120, depth=2, tilt=0.8):
+    """What the files in CASES show. x and y run from −½ to ½ between the image's edges."""
+    y, x = np.indices((height, width)) + 0.5
+    return depth / (1 - 0.3 * (x / width - 0.5) + tilt * (y / height - 0.5))
+
+
+def write_mat_73(path, arrays):
+    """MATLAB puts its own header first, and stores each array with its axes reversed."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file.update({name: np.asarray(value).T for name, value in arrays.items()})
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
 def matrix(fx, fy, cx, cy):
@@ -63,6 +80,16 @@ def write(path, value):
         case ".exr":
             channels = {name: np.ascontiguousarray(v, np.float32) for name, v in value.items()}
             OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, channels).write(str(path))
+        case ".h5" | ".hdf5":
+            with h5py.File(path, "w") as file:
+                file.update(value)
+        case ".mat":
+            savemat(path, value)
+        case ".pgm":
+            Image.fromarray(value.astype("i4")).save(path)
+        case ".dpt":
+            size = np.array(value.shape[::-1], "<i4")
+            path.write_bytes(b"PIEH" + size.tobytes() + value.astype("<f4").tobytes())
         case ".json":
             path.write_text(json.dumps(value))
         case ".txt":

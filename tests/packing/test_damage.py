@@ -3,10 +3,12 @@
 import contextlib
 import json
 import random
+import shutil
 
 import numpy as np
 import openpyxl
 import pytest
+from scipy.io import savemat
 
 from spatialboard.board.submissions import read_submission
 from spatialboard.bundles.envelope import read_envelope
@@ -21,7 +23,7 @@ from spatialboard.kinds.sealing import open_bundle
 from spatialboard.opening import open_board
 from spatialboard.packing.reading import read_predictions
 from tests.boards import add_task, form_of, submit
-from tests.maps.scenes import small_scene, write
+from tests.maps.scenes import small_scene, write, write_mat_73
 
 TRIALS = 150
 
@@ -73,11 +75,13 @@ def scene(tmp_path):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("suffix", ["npy", "npz", "safetensors", "png", "tif", "pfm", "exr"])
+@pytest.mark.parametrize(
+    "suffix", ["npy", "npz", "safetensors", "png", "tif", "pfm", "exr", "pgm", "dpt", "mat", "h5"]
+)
 def test_maps(scene, suffix):
-    depth = (scene.depth * 1000).astype("u2" if suffix == "png" else "f4")
+    depth = (scene.depth * 1000).astype("u2" if suffix in ("png", "pgm") else "f4")
     value = {"Y": depth} if suffix == "exr" else depth
-    if suffix in ("npz", "safetensors"):
+    if suffix in ("npz", "safetensors", "mat", "h5"):
         value = {"depth": depth, "K": scene.K, "mask": depth > 0}
     path = write(scene.out / f"s/a.{suffix}", value)
     write(scene.out / "intrinsics.txt", scene.K)
@@ -90,12 +94,28 @@ def test_maps(scene, suffix):
 
     whole, expected = path.read_bytes(), patches().predictions.z
     assert refusals(path, both_ways) > TRIALS / 5
-    # A cut file is never read wrongly. A TIFF's last bytes may be of no account.
+    # A cut file is never read wrongly. A TIFF's or MATLAB file's last bytes may be of no account.
     for length in range(0, len(whole), len(whole) // 40):
         path.write_bytes(whole[:length])
         with contextlib.suppress(UserError):
             np.testing.assert_array_equal(patches().predictions.z, expected)
-            assert suffix == "tif"
+            assert suffix in ("tif", "mat")
+
+
+@pytest.mark.parametrize("name", ["maps.zip", "maps.h5", "s/a.mat", "7.3/a.mat"])
+def test_archives_and_compressed_matlab_files(scene, name):
+    path = scene.out / name
+    path.parent.mkdir(exist_ok=True)
+    if name == "maps.zip":
+        write(scene.out / "s/a.npy", scene.depth)
+        shutil.make_archive(scene.out / "maps", "zip", scene.out, "s")
+    elif name == "maps.h5":
+        write(path, {"s/a": scene.depth})
+    elif name == "s/a.mat":
+        savemat(path, {"K": scene.K, "depth": scene.depth}, do_compression=True)
+    else:
+        write_mat_73(path, {"depth": scene.depth})
+    assert refusals(path, reader(scene.task, "given", path, quantity="depth")) > TRIALS / 5
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -142,13 +162,16 @@ def test_answers(scene, suffix):
     assert refusals(path, reader(task, "default", path)) > TRIALS / 5
 
 
-@pytest.mark.parametrize("suffix", ["csv", "npz"])
+@pytest.mark.parametrize("suffix", ["csv", "npz", "h5"])
 def test_matches(scene, suffix):
-    item = {"id": "p", "split": "test", "sizes": [[90, 60]] * 2}
+    item = {"id": "p", "split": "test", "sizes": [[90, 60]] * 2, "images": ["l.jpg", "r.jpg"]}
     task = add_task(scene.board, "room/matches", [item], [], kind="matching")
     path, points = scene.out / f"p.{suffix}", np.array([[5.0, 6], [40, 41]])
     if suffix == "csv":
         path.write_text("id,x0,y0,x1,y1,score\np,5,6,7,8,0.5\np,40,41,42,43,0.9\n")
+    elif suffix == "h5":
+        write(scene.out / "f.h5", {"l.jpg/keypoints": points, "r.jpg/keypoints": points})
+        write(path, {"r.jpg/l.jpg/matches0": [1, -1]})
     else:
         np.savez(path, keypoints0=points, keypoints1=points, matches0=[1, -1])
     assert refusals(path, reader(task, "default", path)) > TRIALS / 5

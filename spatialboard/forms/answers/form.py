@@ -21,7 +21,8 @@ from spatialboard.forms.answers.parser import parser_for
 from spatialboard.forms.answers.tables import Tables
 from spatialboard.forms.answers.toolkits import REPLY_FILE
 from spatialboard.forms.containers.in_memory import fields_of
-from spatialboard.forms.containers.opening import OPENERS
+from spatialboard.forms.containers.opening import is_container
+from spatialboard.forms.containers.zip_folders import is_zip
 from spatialboard.forms.faults import Fault
 from spatialboard.forms.folder_listing import files_in
 from spatialboard.forms.form import Form, OpenChunk, Reader
@@ -50,8 +51,8 @@ class AnswerForm(Form):
         return f"{table} An answer may be a model's whole reply. {self.or_else}".strip()
 
     def recognises(self, path: Path) -> bool:
-        files = files_in(path) if path.is_dir() else [path.name]
-        has_arrays = any(file.rpartition(".")[2].lower() in OPENERS for file in files)
+        files = files_in(path) if path.is_dir() or is_zip(path) else [path.name]
+        has_arrays = any(is_container(str(path / file)) for file in files)
         return not has_arrays or any(file.endswith(REPLY_FILE) for file in files)
 
     def reader(self, request: Request) -> "AnswerReader":

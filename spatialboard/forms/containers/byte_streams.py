@@ -8,9 +8,12 @@ from bisect import bisect_right
 from typing import Any, Protocol
 
 from spatialboard import limits
+from spatialboard.forms.containers.zip_folders import unpack
 from spatialboard.forms.faults import damaged
 
 _BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+# Windows cannot delete a file that is still mapped.
+_DELETED_ON_CLOSE = getattr(os, "O_TEMPORARY", 0)
 _PIECE = 32 * limits.KIB
 _MOST_CHECKPOINTS = 256
 _seeking = threading.Lock()
@@ -37,17 +40,27 @@ class Stream(Protocol):
 
 
 class FileStream:
-    """Stays open for as long as an array refers to it. Any thread may read."""
+    """Stays open for as long as an array refers to it. Any thread may read.
 
-    descriptor = -1
+    A file in a zip is unpacked for that long. `path` is where a library finds the bytes.
+    """
+
+    descriptor, unpacked = -1, False
 
     def __init__(self, path: str) -> None:
-        self.descriptor = os.open(path, _BINARY)
+        self.path = path
+        try:
+            self.descriptor = os.open(path, _BINARY)
+        except (NotADirectoryError, FileNotFoundError):
+            self.path, self.unpacked = unpack(path), True
+            self.descriptor = os.open(self.path, _BINARY | _DELETED_ON_CLOSE)
         self.size = os.lseek(self.descriptor, 0, os.SEEK_END)
 
-    def __del__(self, close: Any = os.close) -> None:
+    def __del__(self, close: Any = os.close, unlink: Any = os.unlink) -> None:
         if self.descriptor >= 0:
             close(self.descriptor)
+        if self.unpacked and not _DELETED_ON_CLOSE:
+            unlink(self.path)
 
     def read(self, offset: int, length: int) -> bytes:
         data = _pread(self.descriptor, length, offset) if offset + length <= self.size else b""

@@ -7,10 +7,21 @@ from typing import Any
 from numpy.typing import NDArray
 
 from spatialboard.errors import examples
+from spatialboard.forms.containers.hdf5 import open_hdf5
+from spatialboard.forms.containers.matlab import open_mat
 from spatialboard.forms.containers.png import open_png
-from spatialboard.forms.containers.raw_formats import open_npy, open_npz, open_pfm, open_safetensors
+from spatialboard.forms.containers.raw_formats import (
+    open_dpt,
+    open_eth3d,
+    open_npy,
+    open_npz,
+    open_pfm,
+    open_pgm,
+    open_safetensors,
+)
 from spatialboard.forms.containers.stored_arrays import LONE, Container, Stored
 from spatialboard.forms.containers.tiff_and_exr import open_exr, open_tiff
+from spatialboard.forms.containers.zip_folders import open_file
 from spatialboard.forms.faults import Fault
 
 OPENERS: dict[str, Callable[[str], Container]] = {
@@ -22,6 +33,11 @@ OPENERS: dict[str, Callable[[str], Container]] = {
     "tiff": open_tiff,
     "pfm": open_pfm,
     "exr": open_exr,
+    "h5": open_hdf5,
+    "hdf5": open_hdf5,
+    "mat": open_mat,
+    "pgm": open_pgm,
+    "dpt": open_dpt,
 }
 DEPTH_KEYS = ("depth", "depth_z", "depths", "depth_map", "predicted_depth")
 # What np.savez calls an array that was given no name.
@@ -33,10 +49,28 @@ PREVIEW = (
 )
 
 
+def is_container(path: str) -> bool:
+    """Whether `open_container` knows the file's format."""
+    return path.rpartition(".")[2].lower() in OPENERS or _is_eth3d(path)
+
+
+def _is_eth3d(path: str) -> bool:
+    """ETH3D gives each map the name of its photograph."""
+    if not path.endswith(".JPG"):
+        return False
+    try:
+        with open_file(path) as file:
+            return file.read(3) != b"\xff\xd8\xff"
+    except Exception:  # Opening it as a map will name the cause.
+        return True
+
+
 def open_container(path: str) -> Container:
     suffix = path.rpartition(".")[2].lower()
     if opener := OPENERS.get(suffix):
         return opener(path)
+    if _is_eth3d(path):
+        return open_eth3d(path)
     if suffix in ("jpg", "jpeg", "webp"):
         raise Fault(PREVIEW)
     reason = "may hold pickled code" if suffix in ("pt", "pth", "pkl") else "is not a known format"

@@ -18,8 +18,8 @@ from spatialboard.forms.containers.stored_arrays import (
     Decoded,
     check_pixels,
 )
-from spatialboard.forms.containers.tiff_and_exr import decoding, with_pillow
-from spatialboard.forms.faults import Fault, damaged
+from spatialboard.forms.containers.tiff_and_exr import with_pillow
+from spatialboard.forms.faults import Fault, damaged, decoding
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 # Each row starts with its filter. None and Sub do not refer to the row above.

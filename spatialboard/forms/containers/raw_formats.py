@@ -1,4 +1,4 @@
-"""Containers whose values lie in the file as they do in memory: npy, npz, safetensors and PFM."""
+"""Containers whose values lie in the file as they do in memory, such as npy and PFM."""
 
 import io
 import json
@@ -18,6 +18,7 @@ from spatialboard import limits
 from spatialboard.forms.containers.byte_streams import FileStream, InflatedStream, Stream
 from spatialboard.forms.containers.stored_arrays import (
     LONE,
+    NOT_NUMBERS,
     Container,
     Shape,
     Strided,
@@ -31,6 +32,8 @@ from spatialboard.forms.faults import Fault, damaged
 _USUAL_HEADER = 128
 _LONGEST_HEADER = 10_000
 _PFM_HEADER = re.compile(rb"P([Ff])\s+(\d{1,12})\s+(\d{1,12})\s+(-?)[\d.]+(?:[eE][-+]?\d+)?\r?\s")
+_PGM_HEADER = re.compile(rb"P5" + 3 * rb"(?:\s|#[^\r\n]*+)++(\d{1,12})" + rb"\s")
+_ETH3D_SHAPE = (4032, 6048)
 _TENSOR_TYPES = {
     "F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "BOOL": "?",
     "I64": "<i8", "I32": "<i4", "I16": "<i2", "I8": "i1",
@@ -81,7 +84,7 @@ def _npy_header(head: bytes) -> tuple[Shape, np.dtype[Any], Shape, int]:
     if dtype.hasobject:
         raise _pickled()
     if dtype.kind not in "fiub" or min(shape, default=0) < 0 or len(shape) > 8:
-        raise Fault("does not hold an array of real numbers. Save the map as float32.")
+        raise Fault(NOT_NUMBERS)
     strides = c_strides(shape[::-1] if fortran else shape, dtype.itemsize)
     return shape, dtype, strides[::-1] if fortran else strides, dtype.itemsize * math.prod(shape)
 
@@ -168,4 +171,35 @@ def open_pfm(path: str) -> Container:
     # The bottom row comes first, and the sign of the scale gives the byte order.
     dtype = np.dtype("<f4" if header[4] else ">f4")
     stored = Strided(stream, header.end() + (height - 1) * row, shape, dtype, (-row, *rest))
+    return {LONE: lambda: stored}
+
+
+def open_pgm(path: str) -> Container:
+    """Pillow would stretch the values if the header's maximum is not 65535."""
+    stream, kind = FileStream(path), "a binary (P5) PGM image"
+    if not (header := _PGM_HEADER.match(stream.read(0, min(stream.size, _LONGEST_HEADER)))):
+        raise damaged(kind)
+    width, height, most = map(int, header.groups())
+    return _rows(stream, header.end(), (height, width), ">u2" if most > 255 else "u1", kind)
+
+
+def open_dpt(path: str) -> Container:
+    stream, kind = FileStream(path), "one of Sintel's depth maps"
+    mark, width, height = struct.unpack("<4sII", stream.read(0, 12))
+    if mark != b"PIEH":
+        raise damaged(kind)
+    return _rows(stream, 12, (height, width), "<f4", kind)
+
+
+def open_eth3d(path: str) -> Container:
+    return _rows(FileStream(path), 0, _ETH3D_SHAPE, "<f4", "one of ETH3D's 6048×4032 depth maps")
+
+
+def _rows(stream: FileStream, start: int, shape: Shape, code: str, kind: str) -> Container:
+    """One map that fills the rest of its file."""
+    dtype = np.dtype(code)
+    check_pixels(shape[1], shape[0])
+    if start + math.prod(shape) * dtype.itemsize != stream.size:
+        raise damaged(kind)
+    stored = Strided(stream, start, shape, dtype, c_strides(shape, dtype.itemsize))
     return {LONE: lambda: stored}

@@ -18,6 +18,7 @@ Box = tuple[int, int, int, int]
 
 # What the largest point map takes in float64.
 MOST_MAP_BYTES = 3 * 8 * limits.MAP_PIXELS
+NOT_NUMBERS = "does not hold an array of real numbers. Save the map as float32."
 
 
 class Axes(NamedTuple):
@@ -34,6 +35,15 @@ def check_pixels(width: int, height: int) -> None:
         raise Fault(
             f"holds a map of {width}×{height}, over the limit of {limits.MAP_PIXELS // 10**6} "
             "megapixels. Save it at the image's size."
+        )
+
+
+def check_bytes(count: int) -> None:
+    """For values that a library can only decode all at once."""
+    if count > MOST_MAP_BYTES:
+        raise Fault(
+            f"stores over {MOST_MAP_BYTES // 10**6:,} MB in one piece, more than any map needs. "
+            "Save one map per file."
         )
 
 

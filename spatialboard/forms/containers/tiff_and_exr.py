@@ -6,8 +6,6 @@ import lzma
 import math
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -23,7 +21,7 @@ from spatialboard.forms.containers.stored_arrays import (
     check_pixels,
     in_memory,
 )
-from spatialboard.forms.faults import Fault, damaged
+from spatialboard.forms.faults import Fault, damaged, decoding
 
 _DEPTH_CHANNELS = ("z", "depth", "y", "v")
 # By TIFF's code for a compression, with the strip length that cannot unpack to much over 256 MiB.
@@ -31,16 +29,6 @@ _UNPACKERS: dict[int, tuple[Any, int]] = {
     **dict.fromkeys((8, 32946, 50013), (zlib.decompressobj, 2**18)),
     34925: (lzma.LZMADecompressor, 2**15),
 }
-
-
-@contextmanager
-def decoding(kind: str) -> Iterator[None]:
-    try:
-        yield
-    except Fault:
-        raise
-    except Exception:  # Decoders raise whatever a damaged file makes them trip over.
-        raise damaged(kind) from None
 
 
 def with_pillow(source: Any, page: int = 0, mode: str | None = None) -> NDArray[Any]:
@@ -55,12 +43,12 @@ def with_pillow(source: Any, page: int = 0, mode: str | None = None) -> NDArray[
 class _Tiff:
     """Keeps one file open, so that a long stack's pages are listed once."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, stream: FileStream) -> None:
         import tifffile
 
         # It logs each oddity of a damaged file, which one refusal says better.
         logging.getLogger("tifffile").setLevel(logging.CRITICAL)
-        self.path, self.stream = path, FileStream(path)
+        self.stream = stream
         file = io.FileIO(self.stream.descriptor, closefd=False)
         file.seek(0)
         tiff = tifffile.TiffFile(file, name="map.tiff")
@@ -84,7 +72,7 @@ class _Tiff:
                 values = page.asarray(maxworkers=1)
             except (ValueError, KeyError, ImportError):
                 # Without imagecodecs, tifffile lacks LZW, which is what OpenCV writes.
-                values = with_pillow(self.path, number)
+                values = with_pillow(self.stream.path, number)
             return np.asarray(values, self.series.dtype).reshape(like.shape)
 
     def _check_expansion(self, page: Any, like: Any) -> None:
@@ -106,8 +94,9 @@ class _Tiff:
 
 
 def open_tiff(path: str) -> Container:
+    stream = FileStream(path)
     with decoding("a TIFF image"):
-        tiff = _Tiff(path)
+        tiff = _Tiff(stream)
         shape, pages = tuple(map(int, tiff.series.shape)), len(tiff.series.pages)
         if tiff.series.dtype.kind not in "fiub":
             raise damaged("a TIFF image")
@@ -125,11 +114,10 @@ def open_exr(path: str) -> Container:
     """Channels by name. `depth` and `points` stand for those that hold them by convention."""
     import OpenEXR
 
-    # The library reports a missing file as it does a damaged one.
-    FileStream(path)
+    stream = FileStream(path)
     with decoding("an EXR image"):
         pixels = 0
-        for part in OpenEXR.File(path, header_only=True).parts:
+        for part in OpenEXR.File(stream.path, header_only=True).parts:
             (left, top), (right, bottom) = (map(int, at) for at in part.header["dataWindow"])
             check_pixels(right - left + 1, bottom - top + 1)
             pixels += (right - left + 1) * (bottom - top + 1) * len(part.header["channels"])
@@ -137,7 +125,7 @@ def open_exr(path: str) -> Container:
                 raise Fault("has a data window other than its display window. Save it uncropped.")
         if 4 * pixels > MOST_MAP_BYTES:
             raise Fault("has more channels than a map can need. Save the depth or points alone.")
-        stored = OpenEXR.File(path, separate_channels=True).channels()
+        stored = OpenEXR.File(stream.path, separate_channels=True).channels()
         channels = {name: channel.pixels for name, channel in stored.items()}
         if not channels or any(values.dtype.kind not in "fu" for values in channels.values()):
             raise damaged("an EXR image")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from spatialboard import limits
+from spatialboard.forms.containers.byte_streams import FileStream
 from spatialboard.forms.containers.opening import open_container, small_array
 from spatialboard.forms.containers.stored_arrays import LONE, Container, Stored, in_memory
 from spatialboard.forms.faults import Fault, blaming
@@ -27,7 +28,8 @@ def open_sidecar(path: str) -> Container:
     suffix = path.rpartition(".")[2].lower()
     if suffix not in TEXT_SUFFIXES:
         return open_container(path)
-    with open_text(Path(path)) as file:
+    stream = FileStream(path)
+    with open_text(Path(stream.path)) as file:
         text = file.read(_MOST_CHARACTERS + 1)
     if len(text) > _MOST_CHARACTERS:
         raise Fault("is too long to be a camera. Keep the intrinsics alone in it.")

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 from unicodedata import normalize
 
 from spatialboard.errors import UserError, examples
-from spatialboard.forms.containers.opening import OPENERS, PREVIEW, open_container
+from spatialboard.forms.containers.opening import OPENERS, PREVIEW, is_container, open_container
 from spatialboard.forms.containers.stored_arrays import LONE
 from spatialboard.forms.faults import Fault
-from spatialboard.forms.folder_listing import TABLE_SUFFIXES, files_in
+from spatialboard.forms.folder_listing import TABLE_SUFFIXES, files_in, is_folder
 from spatialboard.forms.item_names import Checklist, Names, unit_names, units
 from spatialboard.forms.maps.camera_files import TEXT_SUFFIXES
 from spatialboard.forms.maps.layout import Layout
@@ -40,7 +40,7 @@ class Folder:
     ) -> None:
         self.source, self.layout, self.found, self.read = source, layout, found, read
         self.names, self.items = Names(found.task, source.split), found.task.items
-        self.alone = not source.path.is_dir()
+        self.alone = not is_folder(source.path, layout.keys)
         self.root = f"{source.path.parent if self.alone else source.path}/".removeprefix("./")
         self.own_words = _WRAPPERS | (_POINT_WORDS if layout.channels == 3 else _DEPTH_WORDS)
         if layout.quantity == "relative-inverse-depth":
@@ -74,7 +74,9 @@ class Folder:
             raise UserError(
                 f"{self.source.path}: is a table, and {task} takes maps. Pass their folder."
             )
-        files = [self.source.path.name] if self.alone else files_in(self.source.path)
+        files = (
+            [self.source.path.name] if self.alone else files_in(self.source.path, self.layout.keys)
+        )
         maps = self._without_previews(list(self._maps(files)))
         if not maps:
             raise UserError(f"{self.source.path}: {self._why_none(files)}")
@@ -94,7 +96,7 @@ class Folder:
         fits = _compile(pattern).fullmatch if pattern and not self.alone else None
         for file in files:
             stem, _, suffix = file.rpartition(".")
-            readable = suffix.lower() in OPENERS
+            readable = suffix.lower() in OPENERS or is_container(self.root + file)
             if self.alone:
                 if self.names.fitting(stem):
                     yield file, stem
@@ -125,7 +127,7 @@ class Folder:
     def _note_camera(self, file: str, stem: str, suffix: str) -> bool:
         if suffix in (*TEXT_SUFFIXES, "yaml", "yml", "xml"):
             self.camera_like = self.camera_like or self.root + file
-        if suffix not in (*TEXT_SUFFIXES, "npy", "npz"):
+        if suffix not in (*TEXT_SUFFIXES, "npy", "npz", "h5"):
             return False
         said = stem not in self.names.ids and self._says(stem, _CAMERA_WORDS)
         if said or suffix == "json":

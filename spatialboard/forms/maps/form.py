@@ -22,7 +22,9 @@ from spatialboard.forms.request import Request
 
 @dataclass(frozen=True)
 class MapForm(Form):
-    options = tuple(field.name for field in fields(Reading) if not field.name.endswith("_column"))
+    options = tuple(
+        field.name for field in fields(Reading) if not field.name.endswith(("_column", "features"))
+    )
     noun, example = "maps", "predictions/ --quantity depth"
     scores_camera: bool = True
     # Whether a method must give a camera, or points, on a track that scores its own.

@@ -1,6 +1,6 @@
 """Opens a file of maps, with the camera, poses and mask that lie beside it."""
 
-import os
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -45,9 +45,8 @@ class MapFiles:
             beside = beside._replace(cameras=[self.camera] * frames, overrule=True)
         if name := self.layout.preset.mask_file:
             mask = f"{file.path.rpartition('/')[0]}/{name}"
-            if os.access(mask, os.F_OK):
-                with blaming(mask):
-                    beside = beside._replace(mask=open_container(mask)[LONE]())
+            with blaming(mask), suppress(FileNotFoundError, NotADirectoryError):
+                beside = beside._replace(mask=open_container(mask)[LONE]())
         return Outputs(open_container(file.path), self.layout, frames, beside)
 
     def _read_sidecar(self, path: str, frames: int) -> Beside:

@@ -1,4 +1,4 @@
-"""Matches from a table with a row per match, or from a folder with a file per pair."""
+"""Matches from a table with a row per match, a folder with a file per pair, or hloc's files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from spatialboard.board.benchmarks import Track
 from spatialboard.board.items import Item
-from spatialboard.errors import UserError, examples
+from spatialboard.errors import examples
 from spatialboard.forms.array_form import SUFFIXES, ArrayForm, ArrayReader
+from spatialboard.forms.containers.hdf5 import is_hdf5
 from spatialboard.forms.containers.in_memory import container_of
 from spatialboard.forms.containers.stored_arrays import Container
 from spatialboard.forms.faults import blaming
@@ -24,6 +25,7 @@ from spatialboard.forms.matches.arrays import (
     matches_in,
     refuse_unread_scores,
 )
+from spatialboard.forms.matches.hloc import HlocFile, matches_file
 from spatialboard.forms.request import Request, Source
 from spatialboard.sheets import Sheet, SheetRow, read_sheet
 from spatialboard.text import plain_key
@@ -32,7 +34,8 @@ from spatialboard.text import plain_key
 class MatchForm(ArrayForm):
     """Each pair's best matches, as x0, y0, x1, y1."""
 
-    name, shape, options, example = "matches", (MATCHES_A_PAIR, 4), ("id_column",), "matches.csv"
+    name, shape, example = "matches", (MATCHES_A_PAIR, 4), "matches.csv"
+    options = ("id_column", "features")
 
     def guide(self, track: Track) -> str:
         return (
@@ -50,7 +53,12 @@ class MatchReader(ArrayReader):
         self.ranked_by: set[str | None] = set()
 
     def discover(self, source: Source, found: Checklist[Callable[[], Container]]) -> None:
-        if source.path.is_dir() or source.path.suffix.lower() in SUFFIXES:
+        path = source.path
+        if is_hdf5(path := (path.is_dir() and matches_file(path)) or path):
+            names = Names(self.task, source.split)
+            HlocFile(path, self.request.reading.features, names).enter(found)
+            return
+        if path.is_dir() or path.suffix.lower() in (*SUFFIXES, ".zip"):
             super().discover(source, found)
             return
         ids = plain_key(self.request.reading.id_column or "id")
@@ -84,11 +92,6 @@ class MatchReader(ArrayReader):
 
 
 def _read_table(path: Path, ids: str) -> Sheet:
-    if path.suffix.lower() in (".h5", ".hdf5"):
-        raise UserError(
-            f"{path}: HDF5 is not read. Save each pair's keypoints0, keypoints1, matches0 and "
-            "matching_scores0 as <id>.npz."
-        )
     sheet = read_sheet(path, (ids, *COLUMNS, *SCORES), (*COLUMNS, *SCORES))
     sheet.require(ids, *COLUMNS)
     if not set(SCORES) & set(sheet.columns):
