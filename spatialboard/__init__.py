@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from spatialboard.forms.array_form import ArrayForm
     from spatialboard.forms.faults import Fault
     from spatialboard.forms.form import Form, Reader
+    from spatialboard.forms.pixel_form import PixelForm
     from spatialboard.kinds.kind import Kind
     from spatialboard.metrics.metric import Metric, invalid_share
     from spatialboard.metrics.pooling import MEAN, SHARE
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "MEAN", "SHARE", "ArrayForm", "Evaluation", "Fault", "Form", "Group", "Input", "Item", "Kind",
-    "Metric", "Reader", "Run", "Scorer", "TaskSpec", "TruthLine", "UserError", "evaluate", "groups",
-    "invalid_share", "items", "scores", "submit",
+    "Metric", "PixelForm", "Reader", "Run", "Scorer", "TaskSpec", "TruthLine", "UserError",
+    "evaluate", "groups", "invalid_share", "items", "scores", "submit",
 ]  # fmt: skip
 
 _MODULES = {
@@ -41,6 +42,7 @@ _MODULES = {
     "spatialboard.forms.array_form": ("ArrayForm",),
     "spatialboard.forms.faults": ("Fault",),
     "spatialboard.forms.form": ("Form", "Reader"),
+    "spatialboard.forms.pixel_form": ("PixelForm",),
     "spatialboard.kinds.kind": ("Kind",),
     "spatialboard.metrics.metric": ("Metric", "invalid_share"),
     "spatialboard.metrics.pooling": ("MEAN", "SHARE"),

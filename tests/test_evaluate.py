@@ -188,6 +188,7 @@ def test_another_ranking_needs_no_bundle_to_be_scored_again(tmp_path):
         "kind: dense\n    ranked_by: rmse",
     )
     assert "ranking changed" in run("build", board=tmp_path).err
+    assert columns_and_leader(tmp_path) == (columns, "far"), "stored places are by AbsRel"
     done = run("score", board=tmp_path)
     assert "day, far: rank 2 → 1" in done.out and "bundles to score" not in done.err
     assert columns_and_leader(tmp_path) == (columns, "far")
@@ -225,3 +226,14 @@ def test_other_choices_of_columns(tmp_path, task, setting, expected):
     run("score", board=board)
     run("build", board=board)
     assert columns_and_leader(board, task) == (expected, "a")
+
+
+def test_a_method_without_the_ranking_metric_has_no_place(tmp_path):
+    task = room(tmp_path, ranked_by="point_rel")
+    submit(tmp_path, task, "camera", maps([WALL] * 48, (9, 9, 4, 3)))
+    submit(tmp_path, task, "bare", maps([WALL] * 48))
+    run("score", board=tmp_path)
+    run("build", board=tmp_path)
+    found = table(tmp_path, ROOM)
+    assert {key[2] for key in found if key[3] == "rank"} == {"camera"}
+    assert found["day", "", "bare", "abs_rel"]["value"] == 0

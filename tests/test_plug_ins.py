@@ -173,3 +173,15 @@ devices = ("cpu", torch_device("cpu"))
 results = [spatialboard.evaluate(outputs, "surfaces/normals", device=each) for each in devices]
 print([result.items.angle[:2].round(6).tolist() for result in results])
 """
+
+
+def test_a_worker_that_outlives_an_upgrade_keeps_the_digest_of_the_code_that_it_runs(tape):
+    shell(tape, "pip install ../tape-metrics")
+    (tape.parent / "worker.py").write_text(
+        "from spatialboard.kinds import plug_ins\n"
+        "(entry,) = plug_ins.metrics('distance').values()\n"
+        "with open('../packages/tape_metrics.py', 'a') as file:\n"
+        "    file.write('METRICS = METRICS[:1]\\n')\n"
+        "assert plug_ins.code_digest(entry) != plug_ins.code_digest.__wrapped__(entry)\n"
+    )
+    shell(tape, "python ../worker.py")

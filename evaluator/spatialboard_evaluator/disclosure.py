@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatialboard.board.tasks import Task
-from spatialboard.kinds.task_metrics import kind_of
+from spatialboard.kinds.task_metrics import kind_of, own_ranking
 from spatialboard.results.schema import ANALYSES, Cell, Finding, Results
 from spatialboard_evaluator.statistics.estimates import Estimated
 from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, Subset
@@ -144,6 +144,7 @@ def _results(assessment: Assessment, withheld: list[Subset], fewest: int, rounde
     return Results.model_construct(
         task=assessment.task.id,
         track=assessment.track,
+        ranked_by=own_ranking(assessment.task),
         cells=cells,
         analyses={name: analyses[name] for name in ANALYSES if name in analyses},
     )

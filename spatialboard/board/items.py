@@ -20,7 +20,7 @@ from pydantic import (
 
 from spatialboard import limits
 from spatialboard.board.benchmarks import TaskSpec
-from spatialboard.board.records import explain
+from spatialboard.board.records import as_json, explain
 from spatialboard.errors import Problems, UserError, suggestion
 from spatialboard.text import open_text
 
@@ -103,7 +103,7 @@ class Item(Line):
     def own_fields(self) -> dict[str, Any]:
         """The fields that its kind adds, as JSON values."""
         added = _added_fields(type(self))
-        return self.model_dump(mode="json", include=added) if added else {}
+        return as_json(self.model_dump(include=added)) if added else {}
 
     def depends_on(self) -> tuple[Any, ...]:
         """What a prediction depends on, as JSON values. If it changes, bundles are out of date."""

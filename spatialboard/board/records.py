@@ -14,6 +14,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import to_jsonable_python
 
 from spatialboard import limits
 from spatialboard.errors import UserError, suggestion
@@ -65,6 +66,17 @@ def matching(pattern: str, wanted: str) -> AfterValidator:
         return value
 
     return AfterValidator(check)
+
+
+def as_json(value: Any) -> Any:
+    """A record's dumped fields as JSON values. Sets are sorted, so every process gets the same."""
+    if isinstance(value, dict):
+        return {str(name): as_json(entry) for name, entry in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(as_json, value), key=repr)
+    return (
+        list(map(as_json, value)) if isinstance(value, list | tuple) else to_jsonable_python(value)
+    )
 
 
 def as_list(value: Any) -> Any:

@@ -36,6 +36,9 @@ class ArrayForm(Form):
     dtype = "<f4"
     options: tuple[str, ...] = ("key",)
 
+    def shape_for(self, item: Item) -> tuple[int, ...]:
+        return self.shape
+
     def reduce(self, item: Any, output: NDArray[Any]) -> NDArray[Any]:
         """From a method's array to the one that is stored. Raises a Fault."""
         return output
@@ -49,10 +52,10 @@ class ArrayForm(Form):
     def most_chunk_bytes(self, task: Task) -> int:
         return 2 * len(task.items) * self._bytes_per_item + limits.KIB
 
-    def encode(self, task: Task, predictions: NDArray[Any]) -> Iterable[bytes]:
+    def encode(self, task: Task, predictions: Any) -> Iterable[bytes]:
         return [zlib.compress(predictions[task.by_id].astype(self.dtype).tobytes(), 1)]
 
-    def decode(self, task: Task, quantity: Any, chunk: OpenChunk) -> NDArray[Any]:
+    def decode(self, task: Task, quantity: Any, chunk: OpenChunk) -> Any:
         data = inflated(chunk(0), len(task.items) * self._bytes_per_item)
         return np.frombuffer(data, self.dtype).reshape(-1, *self.shape)[np.argsort(task.by_id)]
 
@@ -102,9 +105,10 @@ class ArrayReader(Reader[Container, NDArray[Any]]):
             has = examples((repr(name[:40]) for name in output), 12) or "nothing"
             raise Fault(f"has no {self.key!r}; it holds {has}. Name the array with --key.")
         array = np.array(self.form.reduce(item, small_array(output, key, 4 * limits.MAP_PIXELS)))
-        if array.squeeze().shape != np.empty(self.form.shape).squeeze().shape:
-            raise Fault(f"gives the shape {array.shape}, where {self.form.shape} is needed.")
-        return array.reshape(self.form.shape)
+        shape = self.form.shape_for(item)
+        if array.squeeze().shape != tuple(length for length in shape if length != 1):
+            raise Fault(f"gives the shape {array.shape}, where {shape} is needed.")
+        return array.reshape(shape)
 
     def dump(self, record: NDArray[Any]) -> bytes:
         return record.astype(self.form.dtype).tobytes()

@@ -69,7 +69,10 @@ def _is_usable(metric: object) -> bool:
 
 def _load(entry: "EntryPoint") -> Any:
     try:
-        return entry.load()
+        loaded = entry.load()
+        # At once, so that a process which outlives an upgrade keeps the digest of what it runs.
+        code_digest(entry)
+        return loaded
     except Exception as error:  # Importing a package can raise anything.
         raise UserError(
             f"The plug-in {entry.value} cannot be loaded ({type(error).__name__}: {error}). "

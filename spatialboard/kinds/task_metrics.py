@@ -20,6 +20,12 @@ def kind_of(task: Task) -> Kind:
         raise UserError(f"{where}: tasks.{task.name}: {error}") from error.__cause__
 
 
+def own_ranking(task: Task) -> str | None:
+    """The metric that ranks the task, if it is not the kind's usual one."""
+    ranked_by = kind_of(task).ranked_by
+    return ranked_by if ranked_by != find_kind(task.spec.kind).ranked_by else None
+
+
 def plug_in_digests(task: Task) -> list[str]:
     """Of the code of each plug-in that the task's scores depend on."""
     kind, own = kind_of(task), find_kind(task.spec.kind)
@@ -53,7 +59,11 @@ def _shaped(name: str, listed: tuple[str, ...], ranked_by: str) -> Kind:
             )
         summary = f"Mean of the method's places on {examples(averaged, 99)}, each as printed."
         columns = columns | {"mean_rank": replace(ranking, summary=summary)}
-    sliced = [each for each, metric in columns.items() if metric.sliced and not metric.derived]
+    sliced = [
+        each
+        for each, metric in columns.items()
+        if metric.sliced and metric.better and not metric.derived
+    ]
     return replace(
         kind,
         metrics=tuple(columns.values()),

@@ -10,6 +10,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+from spatialboard.board.records import as_json
 from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.kinds.task_metrics import kind_of, plug_in_digests
@@ -32,7 +33,9 @@ CAUSES = {
 OF_TERMS = ("truth", "items", "settings", "code")
 
 # Any other setting is taken to move scores, so a new one cannot be forgotten.
-_NOT_FOR_TERMS = {"title", "description", "splits", "tracks", "slices", "max_invalid", "prior"}
+_NOT_OF_A_TASK = {"title", "description", "splits", "tracks", "slices"}
+_NOT_OF_A_TASK |= {"metrics", "ranked_by", "max_invalid"}
+_NOT_OF_A_TRACK = {"title", "description", "prior"}
 # Raised whenever intervals, places, analyses or what is withheld change. Golden scores enforce it.
 STATISTICS_VERSION = 1
 
@@ -71,8 +74,8 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
     return {
         "items": digest(text_digest(task.items_file) if task.items_file.exists() else None),
         "settings": digest(
-            spec.model_dump(mode="json", exclude={*_NOT_FOR_TERMS, "metrics", "ranked_by"}),
-            spec.tracks[track].model_dump(exclude=_NOT_FOR_TERMS),
+            as_json(spec.model_dump(exclude=_NOT_OF_A_TASK)),
+            spec.tracks[track].model_dump(exclude=_NOT_OF_A_TRACK),
             sorted(metric.name for metric in kind.metrics if not metric.derived),
         ),
         "code": scoring_digest(task),

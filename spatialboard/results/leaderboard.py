@@ -8,7 +8,7 @@ from spatialboard.board.folder import Board
 from spatialboard.board.submissions import Details, Method, read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.kinds.kind import Kind
-from spatialboard.kinds.task_metrics import kind_of
+from spatialboard.kinds.task_metrics import kind_of, own_ranking
 from spatialboard.metrics.metric import RELATIVE, Metric
 from spatialboard.results.ranking import standings
 from spatialboard.results.reported import CitedScore, Reported, read_reported
@@ -131,7 +131,11 @@ def leaderboard(
             score = Score(figure.value, n=figure.n, decimals=figure.decimals)
             add(figure.split, "", ("reported", figure.method), figure.metric, score)
     present = {"scored": methods, "reported": reported.methods}
+    # Until the next `score`, stored places may come from another metric than the one that ranks.
+    outdated = ("rank", "mean_rank") if results and results.ranked_by != own_ranking(task) else ()
     for cell in results.cells if results else ():
+        if cell.metric in outdated:
+            continue
         # A withdrawn method leaves at once, without waiting for the next `score`.
         if cell.source == "reference" or cell.method in present[cell.source]:
             add(cell.split, cell.slice, (cell.source, cell.method), cell.metric, Score(*cell[5:]))

@@ -98,6 +98,8 @@ class Results(Record):
     format: Format = FORMAT
     task: str
     track: str
+    # The metric that its places come from, if that is not the kind's usual one.
+    ranked_by: str | None = None
     # A digest of each thing that the scores depend on. See fingerprints.py.
     fingerprints: dict[str, str] = Field(default_factory=dict)
     bundles: dict[str, BundleState] = Field(default_factory=dict)

@@ -112,7 +112,12 @@ class BundleScorer:
 
 @lru_cache(maxsize=1)
 def _on_this_worker(public_part: bytes) -> BundleScorer:
-    place, key_ids, task, track, device, expected, _ = pickle.loads(zlib.decompress(public_part))
+    try:
+        place, key_ids, task, track, device, expected, _ = pickle.loads(
+            zlib.decompress(public_part)
+        )
+    except ModuleNotFoundError as error:
+        raise UserError(f"it lacks {error.name}. Install the board's plug-ins on it.") from None
     private = Path(os.environ.get(PRIVATE_VARIABLE) or place.private).expanduser()
     board = replace(place, private=private)
     if scoring_digest(task) != expected["code"]:

@@ -21,6 +21,8 @@ def robustness(task: Task, block: MethodBlock, splits: list[Subset]) -> Iterator
     kind = kind_of(task)
     metric = kind.by_name[kind.headline]
     first, *others = [block.part_of(split) for split in splits]
+    if metric.name not in block.terms:
+        return
     if block.exact or first.split != task.spec.splits[0] or not len(first.positions):
         return
     for other in others:

@@ -89,7 +89,11 @@ def _cells(kind: Kind, block: MethodBlock, subsets: list[Subset]) -> Iterator[Es
 
 
 def _contenders(kind: Kind, block: MethodBlock, split: Subset) -> Iterator[Contender]:
-    inputs = {metric.name: block.drawn(metric, split) for metric in kind.rank_inputs}
+    inputs = {
+        metric.name: block.drawn(metric, split)
+        for metric in kind.rank_inputs
+        if metric.name in block.terms
+    }
     invalid = block.drawn(kind.by_name["invalid"], split).value
     for at, method in enumerate(block.methods):
         values = {name: e.value[at] for name, e in inputs.items() if np.isfinite(e.value[at])}
