@@ -84,14 +84,27 @@ def items(
     format: Annotated[
         Literal["text", "csv", "json", "jsonl"], typer.Option(help="How to print them.")
     ] = "text",
+    folders: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also copy the images to a numbered folder per group."),
+    ] = None,
     board: BoardOption = HERE,
 ) -> None:
     """List what a method must answer, and what it is given."""
-    from spatialboard.packing.inputs import items as inputs_of
+    from spatialboard.packing.inputs import groups
     from spatialboard.packing.listing import LISTINGS
+    from spatialboard.packing.numbered_folders import lay_out
 
-    listed = inputs_of(name, track, board=board, inputs=inputs, split=split)
+    found = groups(name, track, board=board, inputs=inputs, split=split)
+    if folders:
+        lay_out(found, folders)
+    listed = [item for group in found for item in group]
     show(LISTINGS[format](listed))
+    if folders:
+        say(
+            f"Copied the images to {folders}. Run your model on each folder there, keep the "
+            "folders' names for its output, and pass --order items to `pack`."
+        )
     first = [path for item in listed[:1] for path in item.images]
     if first and not first[0].exists():
         say(f"{first[0]} is not here. Download the benchmark's inputs, and pass --inputs DIR.")

@@ -34,6 +34,9 @@ class Reading:
     fit: Fit | None = _option("How the image was brought to a map of another aspect ratio.")
     pattern: str | None = _option("Where the maps lie in PATH, as in '{id}/depth.npy'.", "TEXT")
     numbered: bool | None = _option("Maps, or a log's rows, are numbered as `items` lists them.")
+    order: Literal["items", "names"] | None = _option(
+        "Whether stacks follow the list of `items`, or their images' sorted names."
+    )
     key: str | None = _option("The map's name in a file of several arrays or channels.", "NAME")
     invalid: float | None = _option("A stored value that means no prediction.", "N")
     intrinsics: str | None = _option("One camera for all maps: a file, or fx,fy,cx,cy.", "K")

@@ -7,8 +7,9 @@ from spatialboard.errors import UserError
 from spatialboard.forms.options import Reading
 from spatialboard.forms.request import Request, parse_sources
 from spatialboard.packing.reading import read_predictions
-from tests.boards import add_task, new_board
-from tests.maps.scenes import small_scene, write
+from tests.boards import add_task, new_board, snapshot
+from tests.commands import run
+from tests.maps.scenes import matrix, small_scene, write
 
 MARKED = {"width": 8, "height": 6, "points": [[1, 1], [5, 4]]}
 SCENES = [
@@ -67,12 +68,70 @@ def test_names(tmp_path, name):
     [
         {"g0.npy": [2, 1], "g1.npy": [3, 4]},
         {"den/g0/results.npy": [2, 1], "den/g1/results.npy": [3, 4]},
+        {"g0/v0.npy": 1, "g0/v1.npy": 2, "g1/v2.npy": 3, "g1/v3.npy": 4},
         {"g0/im2.npy": 1, "g0/im1.npy": 2, "g1/im2.npy": 3, "g1/im7.npy": 4},
         {"den/g0/0.npy": 2, "den/g0/1.npy": 1, "den/g1/0.npy": 3, "den/g1/1.npy": 4},
     ],
 )
 def test_video_groups_go_by_frame(tmp_path, files):
     assert read(tmp_path, VIDEO, files)[0] == [1, 2, 3, 4]
+
+
+# By name, the frames 0, 1 and 2 sort as 1, 2 and 0.
+UNSORTED = [
+    {"id": f"v{n}", "split": "test", "group": "g", "frame": n, "images": [f"rgb/{name}.jpg"]}
+    for n, name in enumerate(("im9", "im10", "im11"))
+]
+
+
+@pytest.mark.parametrize("files", [{"g.npy": [1, 2, 3]}, {f"g/{n}.npy": n + 1 for n in range(3)}])
+def test_an_order_in_doubt_must_be_stated(tmp_path, files):
+    with pytest.raises(UserError, match=r"--order names.*--order items") as refusal:
+        read(tmp_path / "a", UNSORTED, files, missing="wrong")
+    assert len(refusal.value.problems) == 1
+    assert read(tmp_path / "b", UNSORTED, files, order="items")[0] == [1, 2, 3]
+    assert read(tmp_path / "c", UNSORTED, files, order="names")[0] == [3, 1, 2]
+    assert read(tmp_path / "d", UNSORTED, files, numbered=True)[0] == [1, 2, 3]
+
+
+def test_a_stack_of_cameras_beside_named_maps_has_an_order_too(tmp_path):
+    lines = [item | MARKED | {"scene": "s"} for item in UNSORTED]
+    tracks = {"own": {"intrinsics": "predicted"}}
+    task = add_task(new_board(tmp_path / "b"), "a/b", lines, [], kind="distance", tracks=tracks)
+    for item in UNSORTED:
+        write(tmp_path / f"out/g/{item['id']}.npy", np.full((6, 8), 2.0))
+
+    def focals(stored, **options):
+        write(tmp_path / "out/g/intrinsics.npy", np.array([matrix(f, f, 3.5, 2.5) for f in stored]))
+        request = Request(task, "own", Reading(quantity="depth", **options))
+        result = read_predictions(request, parse_sources([f"{tmp_path}/out"], task))[1]
+        return result.predictions.intrinsics[:, 0].tolist()
+
+    assert focals([7, 7, 7]) == [7, 7, 7] and focals([7, 8, 9], order="names") == [9, 7, 8]
+    with pytest.raises(UserError, match=r"intrinsics\.npy: its order is in doubt"):
+        focals([7, 8, 9])
+
+
+def test_items_lays_out_a_numbered_folder_per_group(tmp_path):
+    lines = [item | MARKED for item in UNSORTED]
+    task = add_task(board := new_board(tmp_path / "board"), "a/b", lines, [], kind="depth-order")
+    words = ["items", "a/b", "--folders", tmp_path / "in"]
+    assert "--inputs" in run(*words, board=board, expect=1).err
+    (task.folder / "rgb").mkdir()
+    for item in UNSORTED:
+        (task.folder / item["images"][0]).write_text(item["id"])
+    assert "--order items" in run(*words, board=board).err
+    assert snapshot(tmp_path / "in") == {f"g/00000{n}.jpg": f"v{n}".encode() for n in range(3)}
+    assert "not empty" in run(*words, board=board, expect=1).err
+    add_task(board, "a/b", [line | {"group": "../g"} for line in lines], [], kind="depth-order")
+    assert "../g" in run(*words[:3], tmp_path / "other", board=board, expect=1).err
+    assert not (tmp_path / "g").exists()
+
+
+def test_maps_numbered_from_the_wrong_start_are_never_scored(tmp_path):
+    items = [{"id": f"{n:03}", "split": "test"} for n in (1, 2, 3)]
+    with pytest.raises(UserError, match="look shifted"):
+        read(tmp_path, items, {f"{n:03}_depth.npy": 1 for n in range(3)}, missing="wrong")
 
 
 def test_a_path_a_split(tmp_path):

@@ -1,7 +1,9 @@
 """What `mint` makes, reports and keeps."""
 
+import json
 import shutil
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -65,6 +67,16 @@ def test_minting_again_changes_nothing_and_restores_lost_truth(board, captures):
     shutil.rmtree(board / ".private" / "truth")
     assert "restored" in run("mint", folder, board=board).out
     assert snapshot(board) == before
+
+
+def test_a_video_that_was_minted_with_unsorted_names_keeps_them(board, captures):
+    folder, record = captures("distance-0"), board / ".private" / "mint" / "rooms.json"
+    record.parent.mkdir()
+    record.write_text(json.dumps({"format": 1, "seed": "0" * 64}))
+    run("mint", folder, board=board)
+    items = open_board(board).task("rooms/distance-video").items
+    assert any(a.group == b.group and a.images > b.images for a, b in pairwise(items))
+    assert "Nothing changed" in run("mint", folder, board=board).out
 
 
 def test_a_different_benchmark_needs_replace_which_keeps_the_old_one(board, captures):

@@ -2,6 +2,8 @@
 
 import json
 import re
+from graphlib import TopologicalSorter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -49,6 +51,24 @@ def test_items_and_file_times_follow_the_secret_names(minted):
         files = dict.fromkeys(name for item in task.items for name in item.images)
         times = [(task.folder / name).stat().st_mtime_ns for name in files]
         assert times == sorted(times)
+
+
+def test_a_videos_files_sort_in_frame_order_and_tell_no_more_than_its_groups(minted):
+    task, groups = open_board(minted[0]).task("rooms/distance-video"), {}
+    for item in task.items:
+        groups.setdefault(item.group, []).append(item)
+    images = {item.images[0] for item in task.items}
+    assert len(images) < len(task.items)
+    for group in groups.values():
+        for names in ([item.images[0] for item in group], [item.prior for item in group]):
+            assert names == sorted(set(names))
+    # Anybody can work the names' order out from the items, so it gives nothing away.
+    public = TopologicalSorter()
+    for group in groups.values():
+        public.add(group[0].images[0])
+        for earlier, later in pairwise(group):
+            public.add(later.images[0], earlier.images[0])
+    assert list(public.static_order()) == sorted(images)
 
 
 def test_a_photographs_metadata_stays_behind(board, captures):

@@ -16,6 +16,7 @@ from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.map_files import MapFile
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.request import Source
+from spatialboard.forms.stack_order import IN_DOUBT, stack_order
 
 # Words in a path that say what a file is, and not whose it is.
 _WRAPPERS = {"exports", "npz", "mini_npz", "results", "predictions", "pred", "preds", "output"}
@@ -50,6 +51,8 @@ class Folder:
         self.sidecars: dict[str, str] = {}
         self.counted = layout.preset.counted or bool(layout.options.numbered)
         self.numbered = self.stacked = 0
+        # Stacks and numbered folders whose order is in doubt.
+        self.doubted: list[str] = []
 
     @cached_property
     def units(self) -> dict[str, list[list[int]]]:
@@ -63,10 +66,18 @@ class Folder:
         return named
 
     @cached_property
-    def _ranks(self) -> dict[int, int]:
-        """Each item's place in its scene or group."""
-        listed = units(self.items, self.names.ids.values())
-        return {position: rank for unit in listed for rank, position in enumerate(unit)}
+    def _ranks(self) -> dict[int, tuple[int, bool]]:
+        """Each item's place in a stack of its scene or group, and whether that is in doubt."""
+        ranks: dict[int, tuple[int, bool]] = {}
+        for unit in units(self.items, self.names.ids.values()):
+            order = stack_order(self.items, unit, self.layout.options)
+            ranks |= {at: (rank, order is None) for rank, at in enumerate(order or unit)}
+        return ranks
+
+    def _in_order(self, unit: list[int], path: str) -> list[int]:
+        if self._ranks[unit[0]][1]:
+            self.doubted.append(self.root + path)
+        return sorted(unit, key=self._ranks.__getitem__)
 
     def enter(self) -> None:
         if self.source.path.suffix.lower() in TABLE_SUFFIXES:
@@ -89,6 +100,8 @@ class Folder:
                 continue
             with self.found.problems.collect():
                 self._enter_loosely(file, name)
+        if self.doubted:
+            raise UserError(f"{examples(self.doubted, 1)}: {IN_DOUBT}")
 
     def _maps(self, files: list[str]) -> Iterator[tuple[str, str]]:
         """Files that may be maps, each with the name that it goes by. Notes cameras on the way."""
@@ -186,7 +199,7 @@ class Folder:
                 )
                 continue
             self.numbered += len(files)
-            for (_, file, name), position in zip(files, unit, strict=True):
+            for (_, file, name), position in zip(files, self._in_order(unit, folder), strict=True):
                 self._put(file, name, (position,))
         return [(file, name) for file, name in maps if file not in taken]
 
@@ -195,7 +208,7 @@ class Folder:
     ) -> bool:
         """Whether numbers that run on from 0 or 1 are a count, and not the items' own."""
         first, last = files[0][0], files[-1][0]
-        named = [self.names.fitting(name) for _, _, name in files]
+        named = [self.names.fitting(name) or self.names.within(name) for _, _, name in files]
         inside = [fitting[0] for fitting in named if len(fitting) == 1]
         by_name = len(inside) == len(files) or set(inside) >= set(unit)
         if by_name or first > 1 or last - first + 1 != len(files):
@@ -217,22 +230,23 @@ class Folder:
         if found:
             self.names.only([unit[0] for unit in found], name, where)
             self.stacked += len(found[0]) > 1
-            self._put(file, name, found[0])
+            self._put(file, name, self._in_order(found[0], file))
         elif fitting := fitting or self.names.within(name):
             self._put(file, name, (self.names.only(fitting, name, where),))
         else:
             self.found.strangers.append(file)
 
     def _put(self, file: str, name: str, positions: Sequence[int]) -> None:
-        sidecar, among, owner = None, None, name
+        sidecar, among, doubted, owner = None, None, False, name
         if self.sidecars:
             while owner and owner not in self.sidecars:
                 owner = owner.rpartition("/")[0]
             if (sidecar := self.sidecars.get(owner)) and owner != name and len(positions) == 1:
-                rank, found = self._ranks[positions[0]], self.units.get(owner, ())
-                if len(found) == 1 and found[0][rank : rank + 1] == [positions[0]]:
+                found = self.units.get(owner, ())
+                if len(found) == 1 and positions[0] in found[0]:
+                    rank, doubted = self._ranks[positions[0]]
                     among = rank, len(found[0])
-        stored = MapFile(self.root + file, len(positions), sidecar, among)
+        stored = MapFile(self.root + file, len(positions), sidecar, among, doubted)
         for frame, position in enumerate(positions):
             self.found.put(position, stored.path, partial(self.read, stored, frame))
 

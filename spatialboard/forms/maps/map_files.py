@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from spatialboard.errors import UserError
 from spatialboard.forms.containers.opening import open_container
 from spatialboard.forms.containers.stored_arrays import LONE
 from spatialboard.forms.faults import blaming
@@ -11,6 +12,7 @@ from spatialboard.forms.maps.camera_files import open_sidecar, sidecar_cameras
 from spatialboard.forms.maps.cameras import Camera
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Beside, Output, Outputs, poses_in
+from spatialboard.forms.stack_order import IN_DOUBT
 
 _NOTHING = Beside()
 
@@ -22,6 +24,7 @@ class MapFile(NamedTuple):
     sidecar: str | None = None
     # If the sidecar is a whole scene's or group's: the map's place there, and how many it has.
     among: tuple[int, int] | None = None
+    place_in_doubt: bool = False
 
 
 class MapFiles:
@@ -39,6 +42,10 @@ class MapFiles:
         if file.sidecar and self.layout.reads_camera:
             first, total = file.among or (0, frames)
             cameras, _, poses, _ = self._beside(file.sidecar, total)
+            if file.place_in_doubt and (
+                len(set(cameras or ())) > 1 or (poses is not None and (poses != poses[0]).any())
+            ):
+                raise UserError(f"{file.sidecar}: {IN_DOUBT}")
             own = slice(first, first + frames)
             beside = Beside(cameras and cameras[own], poses=None if poses is None else poses[own])
         if self.camera:

@@ -83,11 +83,12 @@ class MapReader(Reader[Output, Record]):
         sample = {at: records.get(at) for at in sampled(list(records.places))}
         predictions = self.predictions(records, sample)
         account = {}
+        order = "images' names" if self.layout.options.order == "names" else "items"
         if stacks := sum(folder.stacked for folder in self.folders):
-            account["stacks"] = f"{stacks:,}, each in the order of its scene's or group's items"
+            account["stacks"] = f"{stacks:,}, each in the order of its scene's or group's {order}"
         if numbered := sum(folder.numbered for folder in self.folders):
             account["numbered"] = (
-                f"{numbered:,} maps, in the order of their scene's or group's items"
+                f"{numbered:,} maps, in the order of their scene's or group's {order}"
             )
         patches = predictions if isinstance(predictions, Patches) else None
         account |= verdict(records.where, self.survey, self.items, patches)

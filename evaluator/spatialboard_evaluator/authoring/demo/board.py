@@ -47,7 +47,7 @@ def make_demo(folder: Path, run_command: RunCommand, say: Callable[[str], None])
         # Captures hold the truth, so they belong on the private side.
         captures = board.private / "captures"
         write_captures(captures)
-        write_record(board, PRACTICE, MintRecord(seed=SEED))
+        write_record(board, PRACTICE, MintRecord(seed=SEED, sorted_frames=True))
         command("mint", captures, "--name", PRACTICE)
         board = open_board(folder)
         for baseline in BASELINES:

@@ -61,7 +61,7 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
         for f in scene.frames
     }
     with staging.staged(board) as stage:
-        report += _write(stage, request, tasks, secret)
+        report += _write(stage, request, tasks, secret, record.sorted_frames)
         differing = staging.conflicts(board, stage, request.name)
         if differing and not request.replace:
             raise UserError(
@@ -85,7 +85,7 @@ def _starting_record(board: Board, request: MintRequest) -> MintRecord:
             f"Choose another --name, or point ${PRIVATE_VARIABLE} at the folder that has the seed."
         )
     if record is None or request.new_seed:
-        return MintRecord()
+        return MintRecord(sorted_frames=True)
     if record.opened and request.hidden:
         raise UserError(
             f"{request.name} was minted with --open, so its truth may be known. If nobody has seen "
@@ -134,7 +134,11 @@ def _assemble(
 
 
 def _write(
-    stage: Board, request: MintRequest, tasks: list[DraftTask], secret: SecretSeed
+    stage: Board,
+    request: MintRequest,
+    tasks: list[DraftTask],
+    secret: SecretSeed,
+    sorted_frames: bool,
 ) -> Iterator[str]:
     folder, _ = staging.benchmark_folders(stage, request.name)
     folder.mkdir(parents=True)
@@ -143,7 +147,7 @@ def _write(
     written: dict[str, Path] = {}
     for drafted in tasks:
         task = stage.task(f"{request.name}/{drafted.name}")
-        write_task(stage, task, drafted.drafts, secret, written)
+        write_task(stage, task, drafted.drafts, secret, written, sorted_frames)
         truth = read_truth(stage, task)
         write_sheet(task, task.folder)
         if task.items[0].choices:
