@@ -3,8 +3,9 @@
     python examples/vlm.py inconsistency/moved-object --method my-vlm --owner HANDLE \\
         --url http://127.0.0.1:8000/v1 --model NAME
 
-Replies are sent as they came, since the board parses them. If a request fails, run it again: it
-goes on where it stopped. A key is taken from $OPENAI_API_KEY.
+Replies are sent as they came, since the board parses them. If a request fails, run it again: with
+the same model it goes on where it stopped, and --no-resume starts again. A key is taken from
+$OPENAI_API_KEY.
 """
 
 import argparse
@@ -26,6 +27,7 @@ parser.add_argument("--inputs", help="where you downloaded the images")
 parser.add_argument("--url", required=True)
 parser.add_argument("--model", required=True)
 parser.add_argument("--samples", type=int, default=1, help="replies an item, which then vote")
+parser.add_argument("--no-resume", dest="resume", action="store_false", default=None)
 options = vars(parser.parse_args())
 url, model, samples = (options.pop(name) for name in ("url", "model", "samples"))
 
@@ -47,6 +49,6 @@ def ask(item: spatialboard.Input) -> list[str]:
         return [choice["message"]["content"] for choice in json.load(response)["choices"]]
 
 
-with spatialboard.submit(**options) as run:
+with spatialboard.submit(**options, checkpoint=f"{model} at {url}, {samples} samples") as run:
     for item in run.items():
         run.add(item, ask(item))

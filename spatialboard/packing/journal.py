@@ -5,25 +5,30 @@
 It holds predictions in the clear, so it lies where git ignores it.
 """
 
+import itertools
 import json
 import os
 import struct
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
 from spatialboard.board.records import FORMAT
 from spatialboard.errors import UserError
+from spatialboard.text import count, say
 
 _HEAD = struct.Struct("<III")
 
 
 class Journal:
-    def __init__(self, path: Path, about: Mapping[str, Any], *, resume: bool) -> None:
-        """`about` is all that the records depend on. A journal about anything else is refused."""
+    def __init__(self, path: Path, about: Mapping[str, Any], *, resume: bool | None) -> None:
+        """`about` is all that the records depend on. A journal about anything else is refused.
+
+        So is any other that has records, unless `resume` says what to do with them.
+        """
         self.path, self._lock = path, FileLock(f"{path}.lock")
         try:
             self._lock.acquire(timeout=0)
@@ -33,16 +38,28 @@ class Journal:
             ) from None
         # By position: its record's offset and length.
         self.spans: dict[int, tuple[int, int]] = {}
-        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
-        self._file = os.fdopen(os.open(path, flags, 0o600), "r+b")
+        self._file = _opened(path)
         header = json.dumps({"format": FORMAT, **about}, sort_keys=True).encode() + b"\n"
         same = self._file.readline(2**16) == header
-        end = self._replay() if resume else 0
-        if self.spans and not same:
+        end = self._replay()
+        done = count(len(self.spans), "item")
+        if self.spans and resume is False:
+            self._file.close()
+            kept = next(p for n in itertools.count(1) if not (p := Path(f"{path}.{n}")).exists())
+            path.rename(kept)
+            say(f"Starting again. The unfinished run, with {done}, is kept as {kept}.")
+            self._file, self.spans = _opened(path), {}
+        elif self.spans and not (same and resume):
             self.close()
             raise UserError(
-                f"{path}: an unfinished run had other items or options than this one. Use the "
-                "same options to go on with it, or pass resume=False to start again."
+                f"{path}: an unfinished run has {done} done. "
+                + (
+                    "If your model and its settings are the same, pass resume=True to go on with it"
+                    if same
+                    else "It had another checkpoint, or other items or options. Use the same ones "
+                    "to go on with it"
+                )
+                + ". Otherwise pass resume=False, which sets it aside and starts again."
             )
         if not self.spans:
             self._file.seek(0)
@@ -78,6 +95,11 @@ class Journal:
         if finished:
             self.path.unlink()
         self._lock.release()
+
+
+def _opened(path: Path) -> BinaryIO:
+    flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    return os.fdopen(os.open(path, flags, 0o600), "r+b")
 
 
 def _checksum(position: int, record: bytes) -> int:

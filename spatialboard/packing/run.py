@@ -28,7 +28,7 @@ Target = Input | Group | str | Sequence[Input | str]
 
 
 class Run:
-    """Made by `submit`. A clean end of its `with` block seals the bundle; a crash is resumed."""
+    """Made by `submit`. A clean end of its `with` block seals the bundle."""
 
     def __init__(
         self,
@@ -36,7 +36,8 @@ class Run:
         to: Destination,
         inputs: AnyPath | None,
         preview: AnyPath | None,
-        resume: bool,
+        checkpoint: str | None,
+        resume: bool | None,
     ) -> None:
         self._request, self._to, self._inputs, self._preview = request, to, inputs, preview
         self._task, self._names = request.task, Names(request.task)
@@ -53,12 +54,13 @@ class Run:
         del options["missing"]
         name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
         about = {"items": self._task.fingerprint, "order": order, "options": options}
+        if checkpoint:
+            # The same model is the one case in which going on cannot mix two models' outputs.
+            about["checkpoint"] = hashlib.sha256(str(checkpoint).encode()).hexdigest()
+            resume = True if resume is None else resume
         self._journal = Journal(local_folder(to.board) / name, about, resume=resume)
         if done := len(self._journal.spans):
-            say(
-                f"Resuming with {done:,} of {len(self._task.items):,} items done. If the model has "
-                "changed since, pass resume=False."
-            )
+            say(f"Resuming with {done:,} of {len(self._task.items):,} items done.")
 
     def __enter__(self) -> Self:
         return self
@@ -202,14 +204,19 @@ def submit(
     board: AnyPath = ".",
     inputs: AnyPath | None = None,
     preview: AnyPath | None = None,
-    resume: bool = True,
+    checkpoint: str | None = None,
+    resume: bool | None = None,
     **options: Any,
 ) -> Run:
-    """Starts a run, or resumes one. `options` are those of `pack`, such as quantity="depth"."""
+    """Starts a run. `options` are those of `pack`, such as quantity="depth".
+
+    An unfinished run is resumed if it had the same `checkpoint`, which is any text that names the
+    model and its settings. Without one, `resume` has to say whether to go on or to start again.
+    """
     reading = reading_from("submit", options)
     opened = open_board(board)
     chosen = opened.task(task)
     chosen.require_open()
     request = Request(chosen, chosen.track(track), reading, preview=bool(preview))
     to = destination(opened, chosen, request.track_name, method, owner, name)
-    return Run(request, to, inputs, preview, resume)
+    return Run(request, to, inputs, preview, checkpoint, resume)

@@ -11,6 +11,7 @@ from urllib.error import HTTPError
 
 import pytest
 
+from spatialboard import UserError
 from tests.boards import add_task, new_board
 from tests.commands import run, table
 
@@ -50,6 +51,9 @@ def test_the_vlm_example_resumes_and_is_scored(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("OPENAI_API_KEY", raising=False)
         with pytest.raises(HTTPError):
+            runpy.run_path(str(EXAMPLES / "vlm.py"))
+        with monkeypatch.context() as patch, pytest.raises(UserError, match="another checkpoint"):
+            patch.setattr(sys, "argv", [*sys.argv, "--model", "other"])
             runpy.run_path(str(EXAMPLES / "vlm.py"))
         runpy.run_path(str(EXAMPLES / "vlm.py"))
         server.shutdown()

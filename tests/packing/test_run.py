@@ -112,7 +112,7 @@ def test_a_crash_is_resumed_even_in_mid_record(scene, dense):
     (journal,) = scene.board.rglob("*.journal")
     assert (journal.parent / ".gitignore").read_text() == "*\n"
     journal.write_bytes(journal.read_bytes()[:-7])
-    with submit(scene, task, fov=60) as run:
+    with submit(scene, task, fov=60, resume=True) as run:
         assert [item.id for item in run.items()] == ["s/b", "s/c"]
         run.add(run.items(), [scene.depth * 2] * 2)
     found = opened(scene)
@@ -123,13 +123,38 @@ def test_a_crash_is_resumed_even_in_mid_record(scene, dense):
 def test_a_run_is_not_resumed_under_other_options(scene):
     crash_after(2, scene)
     with pytest.raises(UserError, match="resume=False"):
-        submit(scene, fov=70)
+        submit(scene, fov=70, resume=True)
     crash_after(0, scene, resume=False)
     with pytest.raises(UserError, match="3"), submit(scene, fov=60) as run:
         with pytest.raises(UserError, match="under way"):
             submit(scene, fov=60)
         assert len(run.items()) == 3
         run.add("s/a", scene.depth)
+
+
+def test_an_unfinished_run_is_neither_resumed_nor_lost_unasked(scene):
+    crash_after(2, scene)
+    (journal,) = scene.board.rglob("*.journal")
+    work = journal.read_bytes()
+    with pytest.raises(UserError, match=r"2 items done.*resume=True.*resume=False"):
+        submit(scene, fov=60)
+    assert journal.read_bytes() == work
+    crash_after(1, scene, resume=False)
+    with submit(scene, fov=60, resume=False) as run:
+        run.add(run.items(), [scene.depth] * 3)
+    first, _ = sorted(scene.board.rglob("*.journal.[0-9]"))
+    first.rename(journal)
+    with submit(scene, fov=60, resume=True, missing="wrong") as run:
+        assert [item.id for item in run.items()] == ["s/c"]
+
+
+def test_a_run_is_resumed_by_its_own_checkpoint_only(scene):
+    crash_after(2, scene, checkpoint="small")
+    for other in ({"checkpoint": "large"}, {"checkpoint": "large", "resume": True}, {}):
+        with pytest.raises(UserError, match="another checkpoint"):
+            submit(scene, fov=60, **other)
+    with submit(scene, fov=60, checkpoint="small") as run:
+        run.add(run.items(), [scene.depth])
 
 
 def test_maps_in_the_wrong_unit_stop_the_run_early_and_are_not_resumed(tmp_path):
@@ -145,7 +170,7 @@ def test_maps_in_the_wrong_unit_stop_the_run_early_and_are_not_resumed(tmp_path)
 def test_leaving_early_keeps_the_work(scene):
     with pytest.raises(UserError, match="2 of 3 items are missing"), submit(scene, fov=60) as run:
         run.add("s/a", scene.depth)
-    with submit(scene, fov=60, missing="wrong"):
+    with submit(scene, fov=60, missing="wrong", resume=True):
         pass
     assert np.isfinite(opened(scene).z[:, 0, 1, 1]).tolist() == [True, False, False]
 
@@ -215,7 +240,7 @@ for item in run.items()[:{count}]:
 os._exit(9)
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
-    with submit(scene, track="given") as run:
+    with submit(scene, track="given", resume=True) as run:
         assert len(run.items()) == left
         run.add(run.items(), [scene.depth] * left)
 
