@@ -16,15 +16,17 @@ def pose_fault(matrix: ArrayLike, tolerance: float = 1e-2) -> str | None:
     rounding: it is how far an entry of R Rᵀ may be from the identity matrix.
     """
     pose = np.asarray(matrix, np.float64)
-    if pose.shape == (4, 4) and np.isfinite(pose).all():
-        rotation = pose[:3, :3]
-        orthonormal = np.allclose(rotation @ rotation.T, np.eye(3), atol=tolerance)
-        if orthonormal and np.linalg.det(rotation) > 0 and np.allclose(pose[3], (0, 0, 0, 1)):
-            return None
-    return (
-        "is not a rotation and a translation above the row 0 0 0 1. "
-        "If it is transposed, scaled or mirrored, undo that."
-    )
+    if pose.shape != (4, 4) or not np.isfinite(pose).all():
+        cause = "it should be 4×4, with finite numbers"
+    elif not np.allclose(pose[3], (0, 0, 0, 1)):
+        cause = "its last row should be 0 0 0 1. If it is transposed, undo that"
+    elif not np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=tolerance):
+        cause = "its first three columns are scaled or skewed. Make them orthonormal"
+    elif np.linalg.det(pose[:3, :3]) < 0:
+        cause = "it is mirrored. Use right-handed axes, with x right, y down and z forward"
+    else:
+        return None
+    return f"is not a rotation and a translation: {cause}."
 
 
 def _checked(matrix: ArrayLike) -> ArrayLike:

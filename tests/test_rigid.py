@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from spatialboard.kinds.matching import MatchingTruth
 from spatialboard.rigid import inverted, pose_fault
-from spatialboard_evaluator.truth import TruthLine, truth_fault
 
 POSE = np.eye(4)
 POSE[:3] = np.c_[Rotation.from_rotvec([0.3, -0.5, 0.2]).as_matrix(), [1, 2, 3]]
@@ -17,10 +17,17 @@ def test_a_pose_may_be_rounded():
 
 
 @pytest.mark.parametrize(
-    "matrix", [MIRRORED, POSE.T, POSE @ np.diag([2, 2, 2, 1]), POSE[:3], POSE * np.nan]
+    ("matrix", "cause"),
+    [
+        (MIRRORED, "mirrored"),
+        (POSE.T, "transposed"),
+        (POSE @ np.diag([2, 2, 2, 1]), "scaled"),
+        (POSE[:3], "4×4"),
+        (POSE * np.nan, "finite"),
+    ],
 )
-def test_other_matrices_are_not_poses(matrix):
-    assert "not a rotation" in pose_fault(matrix)
+def test_other_matrices_are_not_poses(matrix, cause):
+    assert cause in pose_fault(matrix)
 
 
 @pytest.mark.parametrize("rows", [3, 4])
@@ -31,10 +38,7 @@ def test_inverses_are_numpys(rows):
 
 
 def test_truth_with_a_mirrored_pose_is_refused():
-    def fault(pose):
-        cameras = [[500, 510, 310, 250]] * 2
-        line = TruthLine(id="a", depths=["1.npy", "2.npy"], intrinsics=cameras, pose=pose.tolist())
-        return truth_fault(line, None, "matching")
-
-    assert fault(POSE) is None
-    assert "mirrored" in fault(MIRRORED)
+    line = {"id": "a", "depths": ["1.npy", "2.npy"], "intrinsics": [[500, 510, 310, 250]] * 2}
+    MatchingTruth(**line, pose=POSE.tolist())
+    with pytest.raises(ValueError, match="mirrored"):
+        MatchingTruth(**line, pose=MIRRORED.tolist())
