@@ -10,6 +10,8 @@ from spatialboard.forms.containers.stored_arrays import LONE, Container, Raster,
 from spatialboard.forms.faults import Fault
 from spatialboard.forms.maps.cameras import MATRIX_KEYS, Camera, cameras_in
 from spatialboard.forms.maps.layout import Layout
+from spatialboard.forms.maps.presets import Preset
+from spatialboard.rigid import inverted
 
 MASK_KEYS = ("mask", "final_mask", "valid_mask")
 # These mark UniDepth's output, whose intrinsics put pixel centres at halves.
@@ -96,15 +98,19 @@ def _own_cameras(container: Container, layout: Layout, frames: int) -> list[Came
     return cameras
 
 
+def pose_key(container: Container, preset: Preset | None) -> tuple[str | None, bool]:
+    """The name of its cameras' poses, and whether they lead from the camera to the world."""
+    key = first_key(container, _TO_CAMERA_KEYS + _TO_WORLD_KEYS)
+    return key, key in _TO_WORLD_KEYS or bool(preset and preset.camera_to_world)
+
+
 def poses_in(container: Container, layout: Layout, frames: int) -> NDArray[np.float64] | None:
     """(frames, 3, 4), from the world's frame to each camera's."""
-    if (key := first_key(container, _TO_CAMERA_KEYS + _TO_WORLD_KEYS)) is None:
+    key, to_world = pose_key(container, layout.preset)
+    if key is None:
         return None
     values: NDArray[Any] = small_array(container, key, 16 * frames).astype(np.float64)
     if values.shape[-2:] not in ((3, 4), (4, 4)) or values.size != frames * 4 * values.shape[-2]:
         raise Fault(f"has {key!r} of shape {values.shape}. Give a 3×4 or 4×4 matrix for each map.")
     poses = values.reshape(frames, -1, 4)[:, :3]
-    if key in _TO_WORLD_KEYS or layout.preset.camera_to_world:
-        back = poses[..., :3].swapaxes(1, 2)
-        return np.concatenate([back, -back @ poses[..., 3:]], axis=-1)
-    return poses
+    return inverted(poses)[:, :3] if to_world else poses
