@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from spatialboard.kinds.registry import BUILT_IN, find_kind
 from spatialboard.results.fingerprints import STATISTICS_VERSION
@@ -121,12 +122,30 @@ def matching(random):
     yield "wall", {}, items, truth, outputs, ()
 
 
+def pose(random):
+    def moved(spread):
+        matrix = np.eye(4)
+        matrix[:3, :3] = Rotation.from_rotvec(random.normal(0, spread, 3)).as_matrix()
+        matrix[:3, 3] = random.normal(0, spread, 3)
+        return matrix
+
+    poses = [moved(1) for _ in range(30)]
+    given = [moved(n / 100) @ true for n, true in enumerate(poses)]
+    given[1][:3, 3] *= -1
+    given[2], given[3], given[4] = np.eye(4), given[3] * np.nan, given[4].astype("f2")
+    outputs = [{"pose": matrix} for matrix in given[:20]]
+    outputs += [{"extrinsics": [world := moved(1), matrix @ world]} for matrix in given[20:29]]
+    truth = [{"pose": true.tolist()} for true in poses]
+    yield "noisy", {}, _items(30, images=["a.png", "b.png"]), truth, outputs, ()
+
+
 CASES = {
     "choice": choice,
     "depth-order": depth_order,
     "distance": distance,
     "dense": dense,
     "matching": matching,
+    "pose": pose,
 }
 
 

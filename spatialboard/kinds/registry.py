@@ -13,6 +13,7 @@ BUILT_IN = {
     "distance": "spatialboard.kinds.distance:KIND",
     "dense": "spatialboard.kinds.dense:KIND",
     "matching": "spatialboard.kinds.matching:KIND",
+    "pose": "spatialboard.kinds.pose:KIND",
 }
 
 

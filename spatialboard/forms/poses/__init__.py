@@ -1,0 +1,1 @@
+"""Reading the pose between two cameras, from matrices, stacks of cameras and COLMAP."""
