@@ -54,3 +54,8 @@ def say(message: str) -> None:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def never_a_formula(text: str) -> str:
+    """For a cell of a CSV file, which a spreadsheet would otherwise run."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

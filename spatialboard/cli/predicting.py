@@ -129,8 +129,13 @@ def pack(
     paths: Paths,
     *,
     name: TaskOption,
-    method: Annotated[str, typer.Option(metavar="ID", help="Its folder in submissions/.")],
-    owner: Annotated[str, typer.Option(metavar="HANDLE", help="Your GitHub handle.")],
+    method: Annotated[
+        str | None, typer.Option(metavar="ID", help="Its folder in submissions/.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(metavar="HANDLE", help="Your GitHub handle.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only read and check; needs no --method or --owner.")
+    ] = False,
     track: TrackOption = None,
     title: Annotated[
         str | None, typer.Option("--name", help="The method's name in tables. [default: its id]")
@@ -148,17 +153,27 @@ def pack(
     from spatialboard.packing.reading import read_predictions
     from spatialboard.packing.submitting import destination, seal_submission
 
+    if not dry_run and (method is None or owner is None):
+        raise typer.BadParameter("pass both --method and --owner, or else --dry-run.")
     opened = open_board(board)
     task = opened.task(name)
     request = Request(task, task.track(track), reading, _progress(), preview=bool(preview))
     task.require_open()
-    to = destination(opened, task, request.track_name, method, owner, title)
+    to = None
+    if method is not None and owner is not None:
+        to = destination(opened, task, request.track_name, method, owner, title)
     form, result = read_predictions(request, parse_sources(paths, task))
     if preview:
         from spatialboard.forms.maps.preview import write_preview
 
         write_preview(preview, task, result, inputs)
-    say(seal_submission(to, form, result).report)
+    if to and not dry_run:
+        say(seal_submission(to, form, result).report)
+        return
+    for _ in form.encode(task, result.predictions):
+        pass  # Whole maps are read, and so checked, only as they are used.
+    result.confirm()
+    say(f"Read for {task.id} ({request.track_name}):\n{result.summary}\nNothing was sealed.")
 
 
 @app.command()

@@ -52,6 +52,7 @@ class Reading:
     features: str | None = _option("hloc's file of keypoints. [default: beside PATH]", "FILE")
     id_column: str | None = _option("The table's column of ids; a.b for a nested one.", "NAME")
     answer_column: str | None = _option("The table's column of replies.", "NAME")
+    replies_to: str | None = _option("Write each reply there, with how it was read.", "FILE.csv")
     missing: Literal["error", "wrong"] = _option(
         "Whether an item with no prediction stops the run, or counts as a failure.", None, "error"
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from spatialboard.packing.inputs import Input
-from spatialboard.text import one_line
+from spatialboard.text import never_a_formula, one_line
 
 
 def _records(items: Sequence[Input]) -> list[dict[str, Any]]:
@@ -48,10 +48,6 @@ def to_text(items: Sequence[Input]) -> str:
     return above + "".join(f"{line}\n" for line in lines)
 
 
-def _never_a_formula(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 def to_csv(items: Sequence[Input]) -> str:
     """Cells that hold several values are JSON."""
     records, out = _records(items), io.StringIO()
@@ -59,7 +55,7 @@ def to_csv(items: Sequence[Input]) -> str:
     writer.writeheader()
     for record in records:
         cells = {k: _json(v) if isinstance(v, tuple | dict) else str(v) for k, v in record.items()}
-        writer.writerow({name: _never_a_formula(text) for name, text in cells.items()})
+        writer.writerow({name: never_a_formula(text) for name, text in cells.items()})
     return out.getvalue()
 
 

@@ -50,7 +50,7 @@ class Run:
         # The sealed bundle's path, once the run has finished.
         self.bundle: Path | None = None
         order = hashlib.sha256("\n".join(self._names.ids).encode()).hexdigest()
-        options = request.reading.given()
+        options = replace(request.reading, replies_to=None).given()
         del options["missing"]
         name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
         about = {"items": self._task.fingerprint, "order": order, "options": options}

@@ -204,4 +204,5 @@ def test_a_fault_met_while_sealing_whole_maps_leaves_nothing(tmp_path):
     for broken in scene.ids[:4]:
         scene.write({f"{i}.npy": scene.depth.T if i == broken else scene.depth for i in scene.ids})
         assert f"{broken}.npy" in scene.refusal("--quantity depth", task=task)
+        assert f"{broken}.npy" in scene.refusal("--quantity depth --dry-run", task=task)
         assert not list(scene.board.rglob("*.sealed*"))

@@ -18,6 +18,7 @@ from spatialboard.bundles.refusals import Refusal
 from spatialboard.errors import UserError, examples
 from spatialboard.forms.answers.cells import samples_in
 from spatialboard.forms.answers.parser import parser_for
+from spatialboard.forms.answers.reply_sheet import check_place, write_replies
 from spatialboard.forms.answers.tables import Tables
 from spatialboard.forms.answers.toolkits import REPLY_FILE
 from spatialboard.forms.containers.in_memory import fields_of
@@ -42,7 +43,7 @@ class Answers:
 @dataclass(frozen=True)
 class AnswerForm(Form):
     name, example = "answers", "answers.csv"
-    options = ("id_column", "answer_column", "numbered")
+    options = ("id_column", "answer_column", "numbered", "replies_to")
     # A sentence on what else the kind takes.
     or_else: str = ""
 
@@ -72,8 +73,13 @@ class AnswerReader(Reader[Any, list[str]]):
     def __init__(self, request: Request, or_else: str) -> None:
         super().__init__(request)
         self.or_else, self.columns = or_else, dict[str, None]()
+        self.sheet = Path(name).expanduser() if (name := request.reading.replies_to) else None
+        if self.sheet:
+            check_place(self.sheet)
 
     def discover(self, source: Source, found: Checklist[Callable[[], Any]]) -> None:
+        if self.sheet:
+            check_place(self.sheet, [source.path])
         tables = Tables(self.request, found)
         tables.enter(source)
         self.columns |= tables.columns
@@ -103,7 +109,11 @@ class AnswerReader(Reader[Any, list[str]]):
                 "column, name it with --answer-column."
             )
         account = {"columns": columns} if columns else {}
-        return ReadResult(Answers(replies.items()), account | _account(self.task, replies))
+        account |= _account(self.task, replies)
+        if self.sheet:
+            write_replies(self.sheet, self.task, replies)
+            account["replies"] = f"written to {self.sheet}, each with how it was read"
+        return ReadResult(Answers(replies.items()), account)
 
 
 def _account(task: Task, replies: Mapping[int, Sequence[str]]) -> dict[str, str]:

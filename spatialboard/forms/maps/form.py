@@ -23,7 +23,9 @@ from spatialboard.forms.request import Request
 @dataclass(frozen=True)
 class MapForm(Form):
     options = tuple(
-        field.name for field in fields(Reading) if not field.name.endswith(("_column", "features"))
+        field.name
+        for field in fields(Reading)
+        if not field.name.endswith(("_column", "features", "replies_to"))
     )
     noun, example = "maps", "predictions/ --quantity depth"
     scores_camera: bool = True
