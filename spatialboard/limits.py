@@ -9,6 +9,13 @@ TASK_ITEMS = 1_000_000
 REPLY_BYTES = MIB
 SAMPLES_AN_ITEM = 64
 ITEM_REPLIES_BYTES = 8 * MIB
+# The parser reads this much of a reply's end, once its reasoning is dropped.
+READ_CHARACTERS = 4000
+# With these, the worst bundle is read in under a minute. A reply that is more than a bare label
+# counts for its length, but for no less and no more than REPLY_COUNTS_FOR.
+BUNDLE_REPLIES_BYTES = 512 * MIB
+BUNDLE_REPLIES_COUNTED = 5_000_000
+REPLY_COUNTS_FOR = (10, 600)
 SUBMISSION_YML_BYTES = 64 * KIB
 DEFINITION_YML_BYTES = MIB
 BUNDLE_IN_GIT_BYTES = 25 * MIB

@@ -29,7 +29,7 @@ class ChoiceTruth(TruthLine):
 
 KIND = Kind(
     name="choice",
-    version=1,
+    version=2,
     item=ChoiceItem,
     truth=ChoiceTruth,
     settings=AnswerSettings,

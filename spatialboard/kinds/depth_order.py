@@ -4,17 +4,11 @@ from dataclasses import replace
 from typing import Annotated
 
 from spatialboard.board.benchmarks import ANY_CASE
-from spatialboard.forms.answers.comparisons import FAR, NEAR, Comparison
 from spatialboard.forms.answers.form import AnswerForm
 from spatialboard.forms.answers.parser import AnswerSettings, QuestionItem
-from spatialboard.forms.answers.vocabulary import words
 from spatialboard.forms.maps.form import PatchForm
 from spatialboard.forms.maps.predictions import Sampling
 from spatialboard.kinds import choice
-
-_FARTHER = Comparison(
-    FAR, NEAR | {"foreground"}, words("away back from the camera viewer one point marker of two")
-)
 
 
 class DepthOrderItem(QuestionItem):
@@ -24,9 +18,9 @@ class DepthOrderItem(QuestionItem):
     def choices(self) -> dict[str, str]:
         return self.options or {"1": "", "2": ""}
 
-    def asks(self, prompt: str) -> tuple[Comparison, frozenset[str]]:
+    def asks(self, prompt: str) -> str:
         """The answer is the farther point, even where the task states no question."""
-        return _FARTHER, super().asks(prompt)[1] | {"marker"}
+        return "Which marker is farther from the camera?"
 
 
 class DepthOrderSettings(AnswerSettings):
@@ -36,7 +30,7 @@ class DepthOrderSettings(AnswerSettings):
 KIND = replace(
     choice.KIND,
     name="depth-order",
-    version=1,
+    version=2,
     item=DepthOrderItem,
     settings=DepthOrderSettings,
     forms=(

@@ -1,15 +1,29 @@
-"""replies.jsonl and the cases below are model-labelled."""
+"""The two files of replies beside this one, and the cases below, are model-labelled."""
 
 import json
 import random
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from spatialboard.forms.answers import rules
-from spatialboard.forms.answers.parser import AnswerSettings, QuestionItem, parser_for
+from spatialboard import limits
+from spatialboard.forms.answers import clauses, vocabulary
+from spatialboard.forms.answers.parser import (
+    ANSWER_FORMAT,
+    AnswerSettings,
+    QuestionItem,
+    explain,
+    parser_for,
+)
+from spatialboard.kinds.depth_order import DepthOrderItem, DepthOrderSettings
 
-CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").open()]
+CASES = [
+    json.loads(line)
+    for name in ("replies.jsonl", "replies-misread.jsonl")
+    for line in (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+]
 LETTERS = list("ABCDEFGHIJ")
 POSE = {"A": "move left, and rotate to your right", "B": "move right, and rotate to your left"}
 CLEVR = ["yes", "no", *"01234", "cube", "sphere", "gray", "red", "metal", "left", "right"]
@@ -23,7 +37,28 @@ def parse(options, *samples, question=None, **spec):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["reply"][:40])
 def test_the_published_traps(case):
-    assert parse(case["options"], case["reply"]) == case["answer"]
+    given = parse(case["options"], case["reply"], question=case.get("question"))
+    assert given == case["answer"] or (given is None and case.get("or_none"))
+
+
+def test_the_rates_on_blink(shared):
+    """The references are the release's own, and are partly model-labelled."""
+    total, lost, other, unreferenced = Counter(), Counter(), 0, 0
+    for line in (shared / "data/blink/replies.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        given = parse(row["options"], row["reply"], question=row["question"])
+        if row["reference"] is None:
+            unreferenced += given is not None
+            continue
+        total[row["model"]] += 1
+        lost[row["model"]] += given is None
+        other += given not in (None, row["reference"])
+    assert total.total() == 5429
+    assert lost.total() <= 0.005 * total.total()
+    assert all(lost[model] <= 0.02 * total[model] for model in total)
+    assert other <= 0.001 * total.total()
+    # Two replies without a reference do give an answer. The others decline.
+    assert unreferenced <= 2
 
 
 LETTER_REPLIES = {
@@ -183,7 +218,7 @@ def test_other_options(options, reply, answer):
         ("Answer: Point 1 (red) is clearly a lot closer", None),
         ("Answer: 2 (marker 1 is closer)", "2"),
         ("Answer: Marker 2 because the other is closer", "2"),
-        ("Answer: Marker 1 is on the road, and marker 2 is farther.", None),
+        ("Answer: Marker 1 is on the road, and marker 2 is farther.", "2"),
         ("Both are about 2 meters away.", None),
         ("Error code: 429 - rate limit, retry in 2 seconds", None),
         ("The two markers are equally far.", None),
@@ -268,10 +303,180 @@ def test_any_text_gives_an_option_or_nothing():
             assert parse(options, reply) in (None, *options)
 
 
-@pytest.mark.parametrize("piece", ["answer is ", "Answer: not ", "A ", "B) ", "the ", '"answer":'])
-def test_the_text_is_gone_through_a_bounded_number_of_times(piece, monkeypatch):
-    passed, tokens_of = [], rules.tokens_of
-    monkeypatch.setattr(rules, "tokens_of", lambda text: passed.append(text) or tokens_of(text))
-    reply = piece * 2000
-    parse(LETTERS, reply)
-    assert len(passed) > 0 and sum(map(len, passed)) <= 3 * len(reply)
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("The answer is B. No, I mean C.", "C"),
+        ("The answer is B. Hmm, no, it's C.", "C"),
+        ("Answer: B. However, looking again, C is the one that moved.", "C"),
+        ("Answer: B. But that can't be right.", None),
+        ("Answer: B. I take that back.", None),
+        ("Answer: B. Wait, let me check. Yes, B.", "B"),
+        ("The correct answer is **A**.\n\nThe others:\n* **B:** This is incorrect.", "A"),
+        ("The answer is C.\nWhy this is the correct choice:\n- Option A: it is fixed.", "C"),
+        ("The answer is C.\nNotes on the correct answer:\n- Option A: no\n- Option B: no", "C"),
+        ("Answer: B and C moved", None),
+        ("The answer is B?", None),
+        ("A\nB\nC", None),
+        ("I can rule out option A.", None),
+        ("Let me look at object A", None),
+        ("Object A is consistent with the camera.", None),
+        ("Object A moved with the camera. Object B moved on its own.", None),
+        ("analysisMaybe the answer is A.assistantfinalC", "C"),
+        ("Answer: \ue002", None),
+    ],
+)
+def test_second_thoughts_lists_and_working(reply, answer):
+    assert parse(LETTERS, reply, question="Which object moved?") == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("There are 3 cubes.", "3"),
+        ("There are 3 cubes wider than 20 cm.", "3"),
+        ("I see 2 red cubes and 1 blue cube, so there are 3.", "3"),
+        ("There are 2 red cubes. Next I count the", None),
+        ("So there are 2 red cubes. Next I count the", None),
+        ("1. Find the cubes. There are", None),
+        ("1. Find the cubes.\n" + "Look again.\n" * 100 + "2. Count them.", None),
+        ("At least 3", None),
+        ("Answer: 3 + 4", None),
+        ("\\boxed{2 - \\frac{1}{3}}", None),
+    ],
+)
+def test_counts(reply, answer):
+    assert parse(list("01234"), reply, question="How many cubes are wider than 20 cm?") == answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Marker 1 is in the foreground.",
+        "Marker 1 is on the car behind the tree.",
+        "Marker 1 hides something farther away.",
+        "The red circle is marker 1.",
+    ],
+)
+def test_describing_a_marker_does_not_pick_it_even_without_a_question(reply):
+    item = DepthOrderItem(id="x", split="test")
+    parser = parser_for(item, DepthOrderSettings(kind="depth-order", splits=["test"]))
+    assert parser([reply]) is None
+    assert parser([f"{reply} Marker 2 is farther."]) == "2"
+
+
+def test_an_option_that_the_question_offers_is_still_read():
+    question = "Which is taller: the chair, the table, or the lamp?"
+    assert parse(["chair", "table", "lamp"], "The chair.", question=question) == "chair"
+
+
+def test_the_cameras_move_is_told_from_the_objects_shift():
+    options, synonyms = {"A": "move left", "B": "move right"}, {"move left": ["left"]}
+    synonyms["move right"] = ["right"]
+    prompt = "The camera that took image 1 then took image 2. Which way did it move?"
+    reply = "The objects moved left. The camera moved to the right."
+    assert parse(options, reply, prompt=prompt, synonyms=synonyms) == "B"
+
+
+def test_a_label_outranks_a_text_that_looks_like_another_label():
+    assert parse({"A": "(b)", "B": "(a)"}, "The answer is (A).") == "A"
+
+
+@pytest.mark.parametrize(
+    "line", [ANSWER_FORMAT, "End your reply with 'Final answer:' and 1 or 2.", "Answer: 1 or 2."]
+)
+def test_an_echo_of_the_format_line_is_not_read(line):
+    prompt = f"{FARTHER} {line}"
+    assert parse(["1", "2"], prompt, prompt=prompt) is None
+    for reply in ("2", "Final answer: 2", "Marker 2 is farther."):
+        assert parse(["1", "2"], f"{line}\n{reply}", prompt=prompt) == "2"
+        assert parse(["1", "2"], f"{reply}\n{line}", prompt=prompt) == "2"
+
+
+@pytest.mark.parametrize(
+    ("reply", "label", "rule"),
+    [
+        ("B", "B", "label"),
+        ("Answer: B", "B", "statement"),
+        ("Answer: B or C", None, "statement"),
+        ("Both A and C are too dark.\nB", "B", "last line"),
+        ("B. A is too dark.", "B", "opening"),
+        ("A is on the roof. Therefore, the match is B.", "B", "conclusion"),
+        ("B fits better. A is on the roof.", "B", "only verdict"),
+        ("A and B are on the roof.", None, "no rule"),
+        ("The vase (B) floats. A is on the roof.", "B", "only label"),
+        ("B floats.", "B", "only named"),
+        ("Answer: A. Wait, it must be B.", "B", "withdrawal"),
+        ("Let me see. " * 1000, None, "too long"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_reading_names_its_rule(reply, label, rule):
+    item = QuestionItem(id="x", split="test", options=LETTERS)
+    assert explain(item, AnswerSettings(kind="choice", splits=["test"]), reply) == (label, rule)
+
+
+def test_relabelling_the_options_relabels_the_answer():
+    """The letters A and I stay, as they are words too, and so do E and G, for "e.g."."""
+    draw, letters = random.Random(2), "BCDFH"
+    for reply, answer in LETTER_REPLIES.items():
+        for _ in range(5):
+            new = dict(zip(letters, draw.sample("KLMPQRTUVW", 5), strict=True))
+            parts = re.split(r"((?<![A-Za-z])[A-Za-z](?![A-Za-z])|[Ｃ])", reply)
+            new |= {old.lower(): label.lower() for old, label in new.items()} | {"Ｃ": new["C"]}
+            relabelled = "".join(new.get(part, part) for part in parts)
+            options = [new.get(label, label) for label in LETTERS]
+            assert parse(options, relabelled) == new.get(answer, answer), relabelled
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "<think>{}</think>",
+        "<Thinking>{}</Thinking>",
+        "[THINK]{}[/THINK]",
+        "<reasoning>{}</reasoning>",
+        "<seed:think>{}</seed:think>",
+        "◁think▷{}◁/think▷",
+        "<|begin_of_thought|>{}<|end_of_thought|>",
+        "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>",
+    ],
+)
+def test_text_inside_reasoning_tags_never_changes_the_answer(tags):
+    draw = random.Random(3)
+    plain = [reply for reply in LETTER_REPLIES if "think>" not in reply]
+    for reply in plain:
+        thought = "\n".join(draw.choices(plain, k=draw.choice([1, 5, 400])))
+        assert parse(LETTERS, tags.format(thought) + reply) == LETTER_REPLIES[reply]
+        assert parse(LETTERS, tags.partition("{}")[0] + thought) is None
+
+
+def test_cutting_a_long_reply_gives_the_same_answer_or_none(monkeypatch):
+    draw, kept = random.Random(4), 0
+    for _ in range(1500):
+        reply = draw.choice([" ", "\n"]).join(draw.choices(list(LETTER_REPLIES), k=6))
+        monkeypatch.setattr(limits, "READ_CHARACTERS", 10_000)
+        whole = parse(LETTERS, reply)
+        monkeypatch.setattr(limits, "READ_CHARACTERS", draw.randrange(20, 100))
+        cut = parse(LETTERS, reply)
+        assert cut in (whole, None), reply
+        kept += cut is not None
+    assert kept > 200
+
+
+def test_a_long_reply_keeps_its_last_statement_but_not_its_first():
+    working = "The lamp keeps its shadow. " * 2000
+    assert parse(LETTERS, f"{working}Final answer: C") == "C"
+    assert parse(LETTERS, f"Answer: A\n{working}Answer: C\n{working}") is None
+
+
+@pytest.mark.parametrize("piece", ["answer is ", "Answer: not ", "A; ", "B)\n", '"answer":', "<"])
+@pytest.mark.parametrize("length", [100, 2000, limits.REPLY_BYTES])
+def test_the_work_on_a_reply_is_bounded(piece, length, monkeypatch):
+    spaced, judge, read, judged = vocabulary._spaced, clauses._judge, [], []
+    parse(LETTERS, "This reply has the options' names looked up before the counting starts.")
+    monkeypatch.setattr(vocabulary, "_spaced", lambda text: read.append(text) or spaced(text))
+    monkeypatch.setattr(clauses, "_judge", lambda *given: judged.append(1) or judge(*given))
+    parse(LETTERS, f"A: {piece * (length // len(piece))}")
+    assert len(read) == 1 and len(read[0]) <= limits.READ_CHARACTERS
+    assert len(judged) <= 160

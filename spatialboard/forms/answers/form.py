@@ -60,7 +60,7 @@ class AnswerForm(Form):
         return AnswerReader(request, self.or_else)
 
     def most_chunk_bytes(self, task: Task) -> int:
-        return min(_budget(task), 1024 * limits.MIB)
+        return _budget(task)
 
     def encode(self, task: Task, predictions: Answers) -> Iterable[bytes]:
         return [_encode(task, predictions)]
@@ -140,11 +140,25 @@ def _excerpt(reply: str) -> str:
 
 def _budget(task: Task) -> int:
     """What a task's replies may take in all, as JSON."""
-    return limits.ITEM_REPLIES_BYTES + len(task.items) * (limits.REPLY_BYTES + limits.KIB)
+    by_items = limits.ITEM_REPLIES_BYTES + len(task.items) * (limits.REPLY_BYTES + limits.KIB)
+    return min(by_items, limits.BUNDLE_REPLIES_BYTES)
+
+
+def _counted(item: Item, samples: Sequence[str]) -> int:
+    """The characters that an item's replies count for, which follow the parser's work on them."""
+    labels, (least, most) = item.choices, limits.REPLY_COUNTS_FOR
+    return sum(min(max(len(text), least), most) for text in samples if text not in labels)
 
 
 def _encode(task: Task, answers: Answers) -> bytes:
     replies = dict(answers.replies)
+    counted = sum(_counted(task.items[at], samples) for at, samples in replies.items())
+    if counted > limits.BUNDLE_REPLIES_COUNTED:
+        raise UserError(
+            f"The replies count for {counted:,} characters, and the limit is "
+            f"{limits.BUNDLE_REPLIES_COUNTED:,}. A long reply counts for "
+            f"{limits.REPLY_COUNTS_FOR[1]:,}, and a bare label for none. Send fewer samples."
+        )
     packed, budget = io.BytesIO(), _budget(task)
     with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=6, mtime=0) as file:
         for position in task.by_id:
@@ -154,7 +168,8 @@ def _encode(task: Task, answers: Answers) -> bytes:
             if written > limits.ITEM_REPLIES_BYTES or budget < 0:
                 raise UserError(
                     f"The replies pass their limit at item {task.items[position].id!r}: 8 MiB for "
-                    "one item's samples, and 1 MiB per item on average. Send fewer samples."
+                    "one item's samples, 1 MiB per item on average, and 512 MiB in all. "
+                    "Send fewer samples."
                 )
     return packed.getvalue()
 
@@ -162,7 +177,7 @@ def _encode(task: Task, answers: Answers) -> bytes:
 def _decode(task: Task, chunk: bytes) -> Iterator[tuple[int, Sequence[str]]]:
     # Most replies are a bare label, so most lines have been seen before.
     seen: dict[bytes, Sequence[str]] = {}
-    budget = _budget(task)
+    budget, counted = _budget(task), 0
     try:
         with io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(chunk))) as file:
             for position in task.by_id:
@@ -174,6 +189,9 @@ def _decode(task: Task, chunk: bytes) -> Iterator[tuple[int, Sequence[str]]]:
                     samples = _samples(line)
                     if len(line) < 64:
                         seen[line] = samples
+                counted += _counted(task.items[position], samples)
+                if counted > limits.BUNDLE_REPLIES_COUNTED:
+                    raise Refusal("too-large")
                 yield position, samples
             if file.read(1):
                 raise Refusal("bad-content")

@@ -1,75 +1,21 @@
 """Turns a method's replies into one of an item's options. One parser serves all methods."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 
 from pydantic import Field
 
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.board.items import Item
-from spatialboard.forms.answers.comparisons import OPPOSED, Comparison
-from spatialboard.forms.answers.rules import Rules
-from spatialboard.forms.answers.vocabulary import vocabulary
+from spatialboard.forms.answers.rules import Reading, read
+from spatialboard.forms.answers.vocabulary import Vocabulary
 
+ANSWER_FORMAT = "End your reply with 'Final answer:' and one option."
 # Short replies recur from item to item and from method to method.
 _REMEMBERED_LENGTH, _MOST_REMEMBERED = 32, 256
-
-Pairs = tuple[tuple[str, str], ...]
-Synonyms = tuple[tuple[str, tuple[str, ...]], ...]
-
-
-class _Parser:
-    def __init__(
-        self, options: Pairs, synonyms: Synonyms, comparison: Comparison, asked: frozenset[str]
-    ) -> None:
-        self.options, self.synonyms = options, synonyms
-        self.comparison, self.asked = comparison, asked
-        self.known: dict[str, str | None] = {label: label for label, _ in options}
-
-    @cached_property
-    def rules(self) -> Rules:
-        found = vocabulary(self.options, dict(self.synonyms), self.asked)
-        own = {word for each in found.phrases.values() for phrase, _ in each for word in phrase}
-        # Among more than two, "B is farther than A" does not say which is farthest.
-        decisive = self.comparison.own - own if len(self.options) == 2 else frozenset()
-        opposites = self.comparison.opposites - own
-        return Rules(found, replace(self.comparison, own=decisive, opposites=opposites))
-
-    def one(self, reply: str) -> str | None:
-        if (bare := reply.strip()) in self.known:
-            return self.known[bare]
-        label = self.rules.answer(bare)
-        if len(bare) <= _REMEMBERED_LENGTH and len(self.known) < _MOST_REMEMBERED:
-            self.known[bare] = label
-        return label
-
-    def vote(self, samples: Sequence[str]) -> str | None:
-        if len(samples) == 1:
-            return self.known.get(samples[0]) or self.one(samples[0])
-        votes = Counter(label for label in map(self.one, samples) if label is not None)
-        # Of equal counts, `max` keeps the one that was met first.
-        return max(votes, key=votes.__getitem__, default=None)
-
-
-_shared = lru_cache(maxsize=4096)(_Parser)
-
-
-@lru_cache(maxsize=4096)
-def _from_question(question: str) -> tuple[Comparison, frozenset[str]]:
-    said = frozenset(re.findall(r"[a-z]+", question.lower()))
-    sides = [
-        (other, one) if one.isdisjoint(said) else (one, other)
-        for one, other in OPPOSED
-        if one.isdisjoint(said) != other.isdisjoint(said)
-    ]
-    comparison = Comparison(opposites=frozenset(word for _, other in sides for word in other))
-    asked = re.findall(r"\bwhich (?:of the (?:\w+ )?)?(\w+?)s?\b", question.lower())
-    if asked and len(sides) == 1:
-        comparison = Comparison(*sides[0], said | {"away", "one"})
-    return comparison, frozenset(asked)
+Options = tuple[tuple[str, str], ...]
+Synonyms = tuple[tuple[str, ...], ...]
 
 
 class AnswerSettings(TaskSpec):
@@ -79,9 +25,39 @@ class AnswerSettings(TaskSpec):
 class QuestionItem(Item):
     """An item that is answered in words."""
 
-    def asks(self, prompt: str) -> tuple[Comparison, frozenset[str]]:
-        """What its question compares by, and what it asks "which" of."""
-        return _from_question(self.question or prompt)
+    def asks(self, prompt: str) -> str:
+        """The question that its replies answer."""
+        return self.question or prompt
+
+
+class _Parser:
+    def __init__(self, options: Options, synonyms: Synonyms, question: str, prompt: str) -> None:
+        self.vocabulary = cache(lambda: Vocabulary(dict(options), synonyms, question, prompt))
+        self.known = {label: Reading(label, "label") for label, _ in options}
+
+    def one(self, reply: str) -> Reading:
+        if (reading := self.known.get(reply := reply.strip())) is None:
+            reading = read(reply, self.vocabulary())
+            if len(reply) <= _REMEMBERED_LENGTH and len(self.known) < _MOST_REMEMBERED:
+                self.known[reply] = reading
+        return reading
+
+    def vote(self, samples: Sequence[str]) -> str | None:
+        if len(samples) == 1:
+            return self.one(samples[0]).label
+        votes = Counter(label for label, _ in map(self.one, samples) if label is not None)
+        # Of equal counts, `max` keeps the one that was met first.
+        return max(votes, key=votes.__getitem__, default=None)
+
+
+_shared = lru_cache(maxsize=4096)(_Parser)
+
+
+def _parser(item: Item, spec: TaskSpec) -> _Parser:
+    assert isinstance(item, QuestionItem) and isinstance(spec, AnswerSettings)
+    synonyms = tuple((name, *others) for name, others in spec.synonyms.items())
+    prompt = f"{item.question or spec.prompt}\n{ANSWER_FORMAT}"
+    return _shared(tuple(item.choices.items()), synonyms, item.asks(spec.prompt), prompt)
 
 
 def parser_for(item: Item, spec: TaskSpec) -> Callable[[Sequence[str]], str | None]:
@@ -89,6 +65,9 @@ def parser_for(item: Item, spec: TaskSpec) -> Callable[[Sequence[str]], str | No
 
     A tie goes to the earliest, and samples with no answer do not vote. None is no answer.
     """
-    assert isinstance(item, QuestionItem) and isinstance(spec, AnswerSettings)
-    options, synonyms = tuple(item.choices.items()), tuple(spec.synonyms.items())
-    return _shared(options, synonyms, *item.asks(spec.prompt)).vote
+    return _parser(item, spec).vote
+
+
+def explain(item: Item, spec: TaskSpec, reply: str) -> Reading:
+    """The label that one reply gives, with the name of the rule that decided it."""
+    return _parser(item, spec).one(reply)

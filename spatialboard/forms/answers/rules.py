@@ -1,317 +1,267 @@
-"""The rules by which one reply gives an option, or none. They never guess.
+"""The rules by which one reply gives an option, or none. A wrong option is worse than none.
 
-Every step passes over the text a bounded number of times, so a reply's length cannot be abused.
+They read the text that `Vocabulary.marked` writes, in which each option is one character.
 """
 
 import re
-from collections import deque
-from dataclasses import dataclass
-from enum import Enum
 from itertools import islice
+from typing import NamedTuple
 
-from spatialboard.forms.answers.comparisons import Comparison
-from spatialboard.forms.answers.vocabulary import (
-    NOUNS,
-    Mention,
-    Token,
-    Vocabulary,
-    has_aside,
-    past_aside,
-    predicate,
-    runs_on,
-    tokens_of,
-    words,
-)
+from spatialboard import limits
+from spatialboard.forms.answers.clauses import FILLER, Clause, clauses_of, marks_in
+from spatialboard.forms.answers.vocabulary import FIRST_MARK, MARK, NO_OPTION, NOUN, Vocabulary
 
-_PLAIN = {0x2019: "'", 0x2212: "-", 0x3002: ".", 0xA0: " ", 0x0D: "\n"} | {
-    wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)
-}
-_THINK = re.compile(r"[<\[](/?)think(?:ing)?[>\]]", re.IGNORECASE)
-_MARKUP = re.compile(
-    r"\x1b\[[\d;]{0,20}m|\\(?!boxed)[A-Za-z]+|<\|\w{1,30}\|>|</?(?:b|strong|em|p|s)>|[*`$]"
-)
-_CUE = re.compile(
-    r"(?P<closed><answer>|\\boxed\s{0,3}\{|[\"'](?:final[_ ]?)?answer[\"']\s{0,9}:)"
-    r"|(?P<label>(?<![a-z])(?:answer|(?:correct|best|final) (?:option|choice))"
-    r"_{0,2} {0,3}(?:[:=]|[-–—] )|final answer {0,3}(?=\n)"
-    r"|(?<![^\n])[# ]{0,9}answer {0,3}(?=\n)|答案[是为]?:?)"
-    r"|(?P<verb>\b(?:answer(?: to (?:the|this|your) question| here)?"
-    r"|(?:correct|best|right|final) (?:option|choice))"
-    r" (?:is|(?:would|should|must|will|seems to|appears to) be)\b|\bfinal answer(?= (?-i:[A-Z\d(]))"
-    r"|\bI(?: will| would|'ll|'d)? (?:choose|pick|select|go with)\b)"
-    r"|(?P<after>\b\w{1,20}\)? is (?:the|my) (?:correct |right |final |best )?answer\b(?! ?:))",
-    re.IGNORECASE,
-)
-_CLOSED_VALUE = re.compile(r"\s*(?:\"([^\"]*)\"|'([^']*)'|\[([^\]]*)\]|([^,}\n]*))")
-_DOUBTED = re.compile(r"\b(?:if|whether|unless|wrong|incorrect|not)\b[a-z ]{0,16}$", re.IGNORECASE)
-# "The second best option is C" does not take back an answer.
-_RUNNER_UP = re.compile(
-    r"\b(?:second|2nd|third|next|another|other|alternat\w+|tempting|naive|initial|previous|earlier"
-    r"|less|least|(?<!only )(?<!best )(?<!most )(?:possible|plausible))"
-    r"[ -](?:(?:best|most|likely|possible|plausible|good|reasonable)[ -]){0,2}$",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"\n|[.!?](?:\s|$)")
+# Only a model that is caught in a loop comes near these, and they keep its reply cheap.
+_MOST_TAGS, _MOST_CUES = 100, 8
 _REFUSAL = re.compile(
-    r"\b(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to)"
-    r" (?:\w{1,20} )?(?:tell|determine|determined|say|answer|see|decide|identify|help|assist)\b"
-    r"|\b(?:not sure|don't know|do not know|unclear|none of)\b",
-    re.IGNORECASE,
+    r" (?:(?:cannot|can't|can not|(?:unable|not able|impossible|not possible|hard) (?:for me )?to)"
+    r" (?:\w+ ){0,2}(?:tell|determined?|say|answer|see|decide|find|help|assist)|not sure|unclear"
+    r"|(?:not|don't) know|none of|neither|please|not among|(?:little|enough) information) "
 )
+# A mark, and the place in the text where the reply has given it.
+Pick = tuple[str, int]
 
-# A model that is caught in a loop fills its whole allowance. These keep such a reply cheap.
-_MOST_CUES = 200
-_MOST_MENTIONS = 1000
-_PASSAGE = 4000
 
-_FILLERS = NOUNS | words(
-    "the a an is it i think believe clearly probably definitely likely most therefore thus "
-    "obviously certainly actually indeed simply then still also of course exactly to be"
+class Reading(NamedTuple):
+    # None is no answer.
+    label: str | None
+    rule: str
+
+
+def read(reply: str, item: Vocabulary) -> Reading:
+    """The first rule that applies decides, unless the reply then withdraws its answer."""
+    shown = _without_thoughts(reply)
+    # The prose in a JSON object's other fields is no statement.
+    if shown.startswith(("{", "```json")) and shown[-1] in "}`" and "\\boxed" not in shown:
+        field = _JSON_ANSWER.match(shown, max(shown.rfind('nswer"'), shown.rfind("nswer'")))
+        shown = f"Final answer: {field[1]}" if field else shown
+    # Of all rules, only the last statement means the same without the sentences before it.
+    if is_cut := len(shown) > limits.READ_CHARACTERS:
+        shown = "".join(re.split(r"\n|\. ", shown[-limits.READ_CHARACTERS :], maxsplit=1)[1:])
+    text = item.marked(shown)
+    for rule in RULES[:1] if is_cut else RULES:
+        if pick := rule(text, item):
+            name = rule.__name__.replace("_", " ")
+            if rest := _after_withdrawal(text, *pick):
+                pick, name = only_verdict(rest, item), "withdrawal"
+            return Reading(pick and item.labels.get(pick[0]), name)
+    return Reading(None, "too long" if is_cut else "no rule")
+
+
+_JSON_ANSWER = re.compile(r"""nswer["'] ?: {0,3}(["'][^"']{0,200}|[^\]}\n:]{1,200})""")
+_TAG = "think|thinking|seed:think|thought|reasoning|analysis|scratchpad"
+_TAG += f"|{_TAG.title()}|{_TAG.upper()}"
+# An empty group is matched by each tag that closes a thought.
+_THOUGHT = re.compile(
+    rf"[<\[◁](?:(?:/(?:{_TAG})()|{_TAG})[>\]▷]"
+    r"|\|(?:begin_of_thought\|>|end_of_thought\|>()|channel\|>(?:analysis|final<\|message\|>())))"
 )
-_NEGATIONS = words("not no isn't aren't wasn't neither nor never except than")
-_BELIED = (("is", "not"), ("isn't",), ("is", "wrong"), ("is", "incorrect"), ("cannot", "be"))
-# Where the odd one out is asked for, "B does not fit" picks B.
-_FITTING = words("consistent in where aligned align match fit belong")
-_NO_OPTION = words("none neither both either unknown null")
-
-
-class Said(Enum):
-    """What a passage holds, if not an option."""
-
-    NOTHING = 1
-    # Several options, a denial, or something that is no option.
-    NO_ANSWER = 2
-
-
-@dataclass(frozen=True)
-class Rules:
-    vocabulary: Vocabulary
-    comparison: Comparison
-
-    def answer(self, reply: str) -> str | None:
-        text = _without_thoughts(reply)
-        text = _MARKUP.sub("", text if text.isascii() else text.translate(_PLAIN)).strip()
-        denied: set[str | None] = set()
-        said: str | Said | None = self._stated(text, denied)
-        if said is Said.NOTHING:
-            start = tokens_of(text[:_PASSAGE])
-            if not (said := self._opening(start)):
-                tokens = start if len(text) <= _PASSAGE else tokens_of(text)
-                claimed = self.comparison.claimed(self.vocabulary, tokens)
-                said = claimed or self._only_named(text, tokens)
-        return said if isinstance(said, str) and said not in denied else None
-
-    def _stated(self, text: str, denied: set[str | None]) -> str | Said:
-        """The last explicit statement. Each is read only as far as the next."""
-        end = len(text)
-        # The prose in a JSON object's other fields is no statement.
-        in_json = (
-            text.startswith(("{", "json")) and text.endswith("}") and 'answer"' in text.lower()
-        )
-        for cue in reversed(deque(_CUE.finditer(text), _MOST_CUES)):
-            passage, end = text[cue.end() : end].lstrip()[:_PASSAGE], cue.start()
-            before = text[max(end - 30, 0) : end]
-            if cue["closed"]:
-                said = self._enclosed(cue["closed"], passage)
-            elif (
-                in_json
-                or _DOUBTED.search(before)
-                or (not cue["after"] and _RUNNER_UP.search(before))
-            ):
-                continue
-            elif cue["after"]:
-                either = before.rstrip(" (").endswith((" or", " nor", " and", "/"))
-                said = (not either and self._just(tokens_of(cue[0].split()[0]))) or Said.NOTHING
-            else:
-                described = bool(cue["label"]) or passage.startswith("the ")
-                said = self._following(passage, denied, freely=described)
-            if said is not Said.NOTHING:
-                return said
-        return Said.NOTHING
-
-    def _enclosed(self, opener: str, passage: str) -> str | Said:
-        if opener.startswith("\\"):
-            depth = 1
-            for brace in re.finditer(r"[{}]", passage):
-                if not (depth := depth + (1 if brace[0] == "{" else -1)):
-                    return self._just(tokens_of(passage[: brace.start()])) or Said.NO_ANSWER
-            return Said.NO_ANSWER
-        if opener.startswith("<"):
-            value = passage.partition("</")[0]
-        else:
-            match = _CLOSED_VALUE.match(passage)
-            value = match[match.lastindex or 0] if match else ""
-        tokens = tokens_of(value)
-        said = self._opening(tokens) or self._following(value, set(), freely=True)
-        return said if isinstance(said, str) else Said.NO_ANSWER
-
-    def _following(self, passage: str, denied: set[str | None], *, freely: bool) -> str | Said:
-        """The option that opens a passage; or, `freely`, the only one in its first sentence."""
-        sentence = _SENTENCE_END.split(passage.lstrip(" \n\t:"), maxsplit=1)[0]
-        tokens, negated = tokens_of(sentence), False
-        for at, token in enumerate(tokens):
-            if found := self.vocabulary.mention_at(tokens, at, stated=True):
-                if negated:
-                    denied.add(found.label)
-                    return Said.NOTHING
-                return (self._stands(tokens, found) and found.label) or Said.NO_ANSWER
-            if token.word == "not":
-                negated = True
-            elif token.word not in _FILLERS or not tokens[at + 1].word:
-                break
-        lone = (len(token.raw) == 1 and token.raw.isupper()) or token.word.lstrip("-")[:1].isdigit()
-        if token.word in _NO_OPTION or _REFUSAL.search(sentence):
-            return Said.NO_ANSWER
-        if lone and not runs_on(tokens[at + 1]):
-            return Said.NO_ANSWER
-        if freely and next(self.vocabulary.mentions(tokens), None):
-            return self._only_named(sentence, tokens) or Said.NO_ANSWER
-        return Said.NOTHING
-
-    def _stands(self, tokens: list[Token], found: Mention) -> bool:
-        """Whether an option is not taken back at once, or offered with another."""
-        at = found.end
-        # The label may be followed by its own text.
-        if (again := self.vocabulary.phrase_at(tokens, at)) and again.label == found.label:
-            at = again.end
-        said = predicate(tokens, found._replace(end=at))
-        if _belied(tokens, at) or self.comparison.opposites.intersection(said):
-            return False
-        # As in "Answer: marker 1 is on the road, and marker 2 is farther".
-        if said and self.comparison.claimed(self.vocabulary, tokens) not in (None, found.label):
-            return False
-        joint = tokens[at].word if tokens[at].word in ("or", "and") else ""
-        start = at + bool(joint)
-        for other in range(start, min(start + 3, len(tokens))):
-            if rival := self.vocabulary.mention_at(tokens, other, stated=other == start):
-                # "B, and C is fixed" starts a new clause, and "1 cube" is a count.
-                new_clause = joint != "or" and runs_on(tokens[rival.end])
-                counted = (
-                    tokens[found.start].word.isdigit() and not joint and runs_on(tokens[other])
-                )
-                return rival.label == found.label or new_clause or counted
-            if not joint or tokens[other].word not in _FILLERS | {"maybe", "perhaps", "possibly"}:
-                break
-        return True
-
-    def _leading(self, tokens: list[Token], at: int = 0) -> Mention | None:
-        """The option at the very start, as in "option B" or "B: its text"."""
-        for start in range(at, min(at + 3, len(tokens))):
-            if found := self.vocabulary.phrase_at(tokens, start):
-                again = self.vocabulary.phrase_at(tokens, found.end)
-                if again and again.label == found.label and "\n" not in tokens[found.end].gap:
-                    return found._replace(end=again.end)
-                return found
-            if tokens[start].word not in NOUNS | {"the"}:
-                break
-        return None
-
-    def _just(self, tokens: list[Token]) -> str | None:
-        found = self._leading(tokens)
-        return found.label if found and found.end == len(tokens) - 1 else None
-
-    def _opening(self, tokens: list[Token]) -> str | None:
-        """An option that is the whole text, or its first line, sentence or clause."""
-        if (found := self._leading(tokens)) is None:
-            return None
-        # In "marker 1 (red) is on the car", the option is only a sentence's subject.
-        if has_aside(tokens, found.start, found.end) and predicate(tokens, found):
-            return None
-        after = tokens[found.end]
-        mark = after.gap.strip(" \t\"'_]")
-        if not after.word or ("\n" in mark and ":" not in mark and not found.start):
-            return found.label
-        ends = _SENTENCE_END.search(after.gap) is not None
-        pauses = mark[:1] in tuple(":)(–—") or after.gap.startswith(" - ")
-        explains = mark == "," and (
-            after.word in ("because", "since", "as") or tokens[found.start].word in ("yes", "no")
-        )
-        if not (ends or pauses or explains) or self._is_a_list(tokens, found):
-            return None
-        # "1." may number a step, "A:" may stand for "Answer:", and "Object B:" may be a heading.
-        opener = tokens[0].word + mark[:1] if found.end == 1 and "\n" not in mark else ""
-        closing = tokens[past_aside(tokens, found.start, found.end)].gap
-        heads = found.start and not (ends or explains or _SENTENCE_END.search(closing))
-        doubtful = opener in ("1.", "1)", "a:") or heads
-        if doubtful and self._goes_on(tokens, found):
-            return None
-        if ends:
-            # "A. move right", where that is B's text, contradicts itself.
-            rival = self.vocabulary.phrase_at(tokens, found.end)
-            return None if rival and rival.end > rival.start + 1 else found.label
-        return found.label if explains or self._stands(tokens, found) else None
-
-    def _goes_on(self, tokens: list[Token], first: Mention) -> bool:
-        """Whether another option is named, and not just to rule it out."""
-        return any(
-            other.label != first.label
-            and not _negated(tokens, other.start)
-            and not self.comparison.opposites.intersection(predicate(tokens, other))
-            for other in self.vocabulary.mentions(tokens)
-        )
-
-    def _is_a_list(self, tokens: list[Token], first: Mention) -> bool:
-        """Whether the text goes through the options, or through numbered steps."""
-        mark = tokens[first.end].gap.lstrip(" ")[:1]
-        for at in range(first.end, len(tokens) - 1):
-            if "\n" in tokens[at].gap or (mark in ":)(" and not runs_on(tokens[at])):
-                other = self._leading(tokens, at)
-                alike = other is not None and tokens[other.end].gap.lstrip(" ")[:1] == mark
-                if other and alike and other.label != first.label:
-                    return True
-        return False
-
-    def _only_named(self, text: str, tokens: list[Token]) -> str | None:
-        named = list(islice(self.vocabulary.mentions(tokens), _MOST_MENTIONS))
-        if len({mention.label for mention in named}) != 1 or len(named) == _MOST_MENTIONS:
-            return None
-        if any(token.word in self.comparison.opposites for token in tokens):
-            return None
-        if any(
-            _negated(tokens, m.start) or _belied(tokens, m.end) or _denies(tokens, m) for m in named
-        ):
-            return None
-        refusal = _REFUSAL.search(text)
-        if refusal and not re.search(r"\b(?:but|[Hh]owever)\b", text[refusal.end() :]):
-            return None
-        return named[0].label
-
-
-def _negated(tokens: list[Token], at: int) -> bool:
-    for before in range(at - 1, max(at - 6, -1), -1):
-        word = tokens[before].word
-        if tokens[before + 1].gap.strip(" (\"'") or word not in _FILLERS | _NEGATIONS:
-            return word.endswith("n't") and runs_on(tokens[before + 1])
-        if word in _NEGATIONS:
-            return True
-    return False
-
-
-def _belied(tokens: list[Token], at: int) -> bool:
-    """As in "B is not it". But "B is not consistent with the others" picks B."""
-    following = tuple(token.word for token in tokens[at : at + 4])
-    for start in _BELIED:
-        if following[: len(start)] == start:
-            rest = following[len(start) :]
-            return not rest or rest[0] not in _FITTING
-    return False
-
-
-def _denies(tokens: list[Token], found: Mention) -> bool:
-    """As in "the chair has not moved"."""
-    said = predicate(tokens, found)
-    negated = any(word in ("not", "never") or word.endswith("n't") for word in said[:3])
-    return negated and _FITTING.isdisjoint(said[1:5])
 
 
 def _without_thoughts(reply: str) -> str:
-    """Empty if a thought is left open. A template may have opened the first one."""
+    """Empty if a thought is left open. A chat template may have opened the first one."""
+    # A server that strips special tokens leaves "analysis" and "assistantfinal" of the channels.
+    reply = reply.partition("assistantfinal")[2] if re.match("analysis[A-Z]", reply) else reply
+    # So many brackets are noise, and searching them all for tags is slow.
+    if len(reply) > limits.READ_CHARACTERS and sum(map(reply.count, "<[◁")) > len(reply) / 10:
+        return ""
+    tags = list(islice(_THOUGHT.finditer(reply), _MOST_TAGS))
     kept: list[str] = []
-    start, thinking = 0, False
-    for tag in _THINK.finditer(reply):
-        if not tag[1] and not thinking:
-            kept.append(reply[start : tag.start()])
-        elif tag[1] and not thinking:
-            kept.clear()
-        start, thinking = tag.end(), not tag[1]
-    return "" if thinking else "\n".join([*kept, reply[start:]])
+    start, is_open = 0, False
+    for tag in tags:
+        if not is_open:
+            kept = [] if tag.lastindex else [*kept, reply[start : tag.start()]]
+        start, is_open = tag.end(), not tag.lastindex
+    return "" if is_open or len(tags) == _MOST_TAGS else "\n".join([*kept, reply[start:]]).strip()
+
+
+_CUE = re.compile(
+    rf" (?:({MARK}) (?:\) )?is (?:the|my) (?:(?:correct|right|best|final) (?:option|choice|answer)"
+    r"|answer)|(?:answer(?: to \w+ question| here| option)?|(?:correct|right|best|final|closest|my)"
+    r" (?:option|choice)(?: letter)?) (?:[-:=]|is|being|(?:would|should|must|will|\w+s to) be"
+    r"|(?<=\n answer )\n)|final answer(?! is| :)|boxed \{|< answer >|(?:答 案|选 项) [是为:]"
+    r"|i(?: will| would|'ll|'d)? (?:choose|pick|select|go with|lean towards?))(?= )"
+)
+# A statement that is supposed, that is quoted from the prompt, or that names a runner-up.
+_ASIDE = re.compile(
+    r" (?:(?:if|whether|unless|wrong|incorrect|not|might|why)(?: \w+){0,3}|with(?: final)?"
+    r"|(?:second|next|another|other|alternative|tempting|initial|previous"
+    rf"|(?<!only )(?<!most )p(?:oss|laus)ible)(?: \w+)?|{MARK} (?:n?or|and)(?: option)?)$"
+)
+_STATED = re.compile(rf" {FILLER}(\S+) (?=([^.\n]{{0,300}}))")
+
+
+def statement(text: str, item: Vocabulary) -> Pick | None:
+    """The last explicit statement of the answer, such as "Answer: B" or "I choose B"."""
+    for cue in list(_CUE.finditer(text))[: -_MOST_CUES - 1 : -1]:
+        before, said = text[max(cue.start() - 40, 0) : cue.start()], _STATED.match(text, cue.end())
+        if _ASIDE.search(before):
+            continue
+        if cue[1]:
+            return cue[1], cue.end()
+        if not said or ("\n" in cue[0] + said[0] and _heads_list(text, said.start(1))):
+            continue
+        word, rest, end = item.amounts.get(said[1], said[1]), said[2], said.end()
+        if "{" in cue[0] and "}" not in text[end : end + 300]:
+            return NO_OPTION, end
+        # In "Answer: marker 1 is closer", the option is only a sentence's subject.
+        is_subject = item.own and re.match(r"(\(.*\) )?(is|appears|seems|looks) ", rest)
+        if marks_in(said[1]) and not is_subject:
+            return _alone(text, said.start(1), item), end
+        if marks_in(word) and rest[:1] in "}":
+            return word, end
+        sentence = f" {said[1]} {rest}\n"
+        if (cue[0][-1] in ":>\n" or said[0].startswith(" the ")) and marks_in(sentence):
+            pick = only_verdict(sentence, item) or only_named(sentence, item)
+            return pick[0] if pick else NO_OPTION, end + len(rest)
+        # Anything else ends the search if it is meant as an answer. "<letter>" is a placeholder.
+        is_final = re.search(r"(?:final answer (?::|is)|[{>])$", before + cue[0]) and word != "<"
+        is_other = re.fullmatch(r"[A-Z]|-?\d.*|none|either|both|unknown", said[1])
+        if is_final or is_other or is_subject or _REFUSAL.search(sentence):
+            return NO_OPTION, end
+    return None
+
+
+_HEAD = re.compile(rf"\n ((?:[-(\[] )?(?:(?:{NOUN}|the|an?) ){{0,2}})({MARK}) (?=(\S+|\n))")
+
+
+def last_line(text: str, item: Vocabulary) -> Pick | None:
+    """A last line that is just an option, or that starts with one after a colon."""
+    head = _HEAD.match(text, text.rfind("\n", 0, len(text.rstrip(" \n"))))
+    if not head or not (above := text[: head.start()].rstrip(" \n")):
+        return None
+    is_bare = re.fullmatch(rf"(?:(?:[.:()\n]|{NOUN}|{MARK}) ?)*+", text[head.end() :])
+    previous, own = (f"\n {head[1]}{chr(ord(head[2]) - step)}" in above for step in (1, 0))
+    # After the option before it, it may only be the end of a list.
+    if _is_set_apart(head) if above[-1] == ":" else is_bare and (own or not previous):
+        return _alone(text, head.start(2), item), head.end()
+    return None
+
+
+def opening(text: str, item: Vocabulary) -> Pick | None:
+    """An option that opens the reply and is set apart from the rest: "B. It ...", "Yes, ..."."""
+    head = _HEAD.match(text)
+    if not head or not _is_set_apart(head) or _heads_list(text, head.start(2)):
+        return None
+    after = text[head.end() :]
+    # "1." may number a step, "A:" may stand for "Answer:", and "Object B:" may be a heading.
+    lead = item.labels.get(head[2], "") + head[3]
+    if lead in ("1.", "1)", "A:") or (head[1] and head[3] in ":-"):
+        said = (clause.text for clause in clauses_of(text, item))
+        claims = "".join(each for each in said if item.opposite.isdisjoint(each.split()))
+        if marks_in(claims) != {head[2]} or _is_unfinished(after):
+            return None
+    # In "Marker 1 (red) is" and "Marker 1, which", the option is only a sentence's subject.
+    is_subject = re.match(r"\( [^()]{,40}\) [a-z]|, (?:which|label|locat|on )", after)
+    if (is_subject and "option" not in head[1]) or _REFUSAL.match(after.removeprefix(", i")):
+        return None
+    return _alone(text, head.start(2), item), head.end()
+
+
+def _is_set_apart(head: re.Match[str]) -> bool:
+    is_label = head[1].endswith("option ") and not re.fullmatch(r"\w+(?:s|n't)", head[3])
+    return is_label or head[3] in (*".:,;()]-!\n", head[2], "because", "since", "it")
+
+
+def _heads_list(text: str, at: int) -> bool:
+    """Whether the first option starts a line here, and the second starts one in the same way."""
+    lead, sign = text[text.rfind("\n", 0, at) : at], text[at + 2].strip(text[at])
+    sign = sign if sign in ".:()-\n" else ""
+    return text[at] == FIRST_MARK and f"{lead}{chr(ord(FIRST_MARK) + 1)} {sign}" in text[at:]
+
+
+_JOINT = rf"(?:(?:[,/:.()-]|or|and|maybe|perhaps|possibly|{NOUN}) ){{0,4}}+"
+_RIVAL = re.compile(
+    rf"({MARK}) (?:(?:[+×^%?]|(?:- )?(?:frac|sqrt|pi)|is not|isn't) (?!consistent)"
+    rf"|(?:{_JOINT}\1 ){{0,3}}+({_JOINT})({MARK}) ((?!or |and |are |{NOUN} )\w)?)"
+)
+
+
+def _alone(text: str, at: int, item: Vocabulary) -> str:
+    """The mark at a place, unless it is offered with another option, denied or part of a sum."""
+    if not (rival := _RIVAL.match(text, at)):
+        return text[at]
+    mark, joint, other, word = rival.groups("")
+    # "B, and C is fixed" starts a new clause, and "1 cube" is a count.
+    is_clause = word and "or " not in joint and not joint.startswith("and")
+    is_count = other and not joint and item.labels.get(mark, "").isdigit()
+    return mark if is_clause or (is_count and other not in item.numbers) else NO_OPTION
+
+
+def conclusion(text: str, item: Vocabulary) -> Pick | None:
+    """The last verdict, if a word like "therefore" leads to it and no opening verdict differs."""
+    clauses = [clause for clause in clauses_of(text, item) if clause.mark]
+    last = next((clause for clause in reversed(clauses) if clause.is_verdict), None)
+    if not last or not last.concludes or _unsettled(last.text + text[last.end :], last.mark, item):
+        return None
+    differs = clauses[0].is_verdict and clauses[0].mark != last.mark
+    return NO_OPTION if differs and last.mark not in item.numbers else last.mark, last.end
+
+
+def only_verdict(text: str, item: Vocabulary) -> Pick | None:
+    """The only option that any verdict gives: "Marker 2 is farther than marker 1"."""
+    return _only([clause for clause in clauses_of(text, item) if clause.is_verdict], text, item)
+
+
+def only_label(text: str, item: Vocabulary) -> Pick | None:
+    """The only label that stands in brackets or after "option", unless it starts its clause."""
+    labelled = [c for c in clauses_of(text, item) if re.search(f"option {MARK}", c.text)]
+    is_named = any(re.search(f"[^-] option {c.mark}", c.text) for c in labelled)
+    return _only(labelled, text, item) if is_named else None
+
+
+def only_named(text: str, item: Vocabulary) -> Pick | None:
+    """The only option that a finished reply names, unless the question compares two."""
+    # "Marker 1 is on the car" does not say which marker is farther.
+    if (item.own and len(item.labels) == 2) or _is_unfinished(text):
+        return None
+    return _only(clauses_of(text, item), text, item)
+
+
+def _only(clauses: list[Clause], text: str, item: Vocabulary) -> Pick | None:
+    marks = {clause.mark for clause in clauses}
+    if len(marks) != 1 or "" in marks or _unsettled(text, clauses[0].mark, item):
+        return None
+    return clauses[0].mark, clauses[0].end
+
+
+def _unsettled(text: str, mark: str, item: Vocabulary) -> bool:
+    """Whether the reply declines to answer, or its number may be only a step in some working."""
+    if refusal := _REFUSAL.search(text):
+        after = re.split(" (?:but|however) ", text[refusal.start() :], maxsplit=1)[1:]
+        if mark not in "".join(after):
+            return True
+    if mark not in item.numbers or item.own:
+        return False
+    said = set(text.split()) - {mark} - item.asked
+    return _is_unfinished(text) or any(word in item.numbers or word[-1].isdigit() for word in said)
+
+
+def _is_unfinished(text: str) -> bool:
+    return bool(re.search(r"\. [^.!?]*[a-z] \n$", text[-300:]))
+
+
+RULES = (statement, last_line, opening, conclusion, only_verdict, only_label, only_named)
+
+_RETRACTION = re.compile(
+    r" (?:(?:that|this|which) (?:(?:is|was) (?:wrong|incorrect|a mistake)|(?:is not|isn't|can't be)"
+    r" (?:right|correct|among))|i was wrong|my mistake|take that back|answer is not (?:in|among)) "
+)
+_SECOND_THOUGHT = re.compile(
+    r" (?:wait|(?<=[.,\n] )(?:actually|hmm|no ,)|on (?:second thoughts?|reflection)|correction"
+    rf"|i(?= meant?)|looking again|but(?= it (?:is|must be) (?:{NOUN} )?{MARK})) "
+)
+
+
+def _after_withdrawal(text: str, mark: str, end: int) -> str:
+    """What follows where a reply denies its pick, or has second thoughts and names another."""
+    rest = text[end - 2 :]
+    for denial in ("answer is not {}", "answer is not option {}", "{} is wrong", "{} is incorrect"):
+        if denial.format(mark) in rest:
+            return rest.rpartition(denial.format(mark))[2]
+    # After another option, "that is wrong" speaks of that one.
+    if (found := _RETRACTION.search(rest)) and not marks_in(rest[2 : found.start()]) - {mark}:
+        return rest[found.end() - 1 :]
+    if (found := _SECOND_THOUGHT.search(rest)) and marks_in(rest[found.end() :]) - {mark}:
+        return rest[found.end() - 1 :]
+    return ""

@@ -1,198 +1,155 @@
-"""The words by which a reply can name an item's options, and where a text names one."""
+"""Finds where a text names an item's options, and writes it in the form that the rules read.
+
+That form has one space around each word, sign and line break, and one character, its mark, for
+each option however it was named: "**(B)** Move right." becomes "option ② ② .".
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import pairwise
 
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# A number with its sign and decimals, a Chinese or Japanese character, or a word.
+# Marks are Unicode's private characters. One of them stands for no single option.
+NO_OPTION, FIRST_MARK, MARK = "\ue000", "\ue001", "[\ue000-\uf8ff]"
+NOUN = "(?:option|choice|letter|label|label?led|marked|numbered|number|marker|point|object|box)"
+_OPPOSED = (
+    ("farther farthest further furthest behind", "closer closest nearer nearest front foreground"),
+    ("larger largest bigger biggest", "smaller smallest"),
+    ("taller tallest longer longest", "shorter shortest"),
+    ("higher highest", "lower lowest"),
+    ("wider widest", "narrower narrowest"),
+)
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+_NUMBERS += " fifteen sixteen seventeen eighteen nineteen twenty"
+_ALIKE = [["yes", "true"], ["no", "false"], ["gray", "grey"]]
+_ALIKE += [["1", "first marker", "first point"], ["2", "second marker", "second point"]]
+_ALIKE += [[str(number), word] for number, word in enumerate(_NUMBERS.split())]
+_INPUTS = ("image", "view", "frame", "photo", "picture", "figure", "step", "angle", "corner")
+
+_PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_PLAIN |= str.maketrans("\u2019\u2212\u3002–—", "'-.--")
+# The commonest tokens come first, for speed. Characters that none of these match are dropped.
 _TOKEN = re.compile(
-    r"(?:(?<![\w-])-)?\d+(?:\.\d+|,\d{3})*(?![^\W_\u3040-\u9fff])|[\u3040-\u9fff]"
-    r"|[^\W_\u3040-\u9fff]+(?:'(?!s\b)[a-z]+)?"
+    r"[\n.,:;!?)\]{}>=+/%×|\u3040-\u9fff]|[A-Za-z]++(?![\w'/.-])|(?i:it's|that's|there's|n/a\b)"
+    r"|[(\[](?:(?<![A-Za-z\d].)[A-Za-z][)\]])?|(?:-(?<![\w)-]-))?\d++(?:[.,/]\d+)*+(?:[A-Z]\b)?"
+    r"|[a-z]\.[a-z]\.|∠?[^\W\d_\u3040-\u9fff]++(?:\d+|'(?!s\b)[a-z]+|-[A-Za-z]+)*+"
+    r"|\x1b\[[\d;]{0,20}m|<\|\w{1,30}\|>|</?(?:b|strong|em|p|s)>|'s\b"
+    r"|\^?\\(?:text\w*|math\w*|left|right|circ|degree|[^a-zA-Z\n])|[-<^]"
 )
-_NUMBERS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
+_AMOUNT = re.compile(r"(\d\S*) \D+$")
+# A small letter is a label only where it stands alone, or where an answer is expected.
+_SMALL_LABEL = re.compile(
+    r"(?:^\n|answer [:=]|answer is|it is|option|[{>]) [a-z](?= (?:[\n.,)}<]|because))"
 )
-_NUMERALS = words(_NUMBERS) | {str(number) for number in range(100)}
-_ALWAYS_ALIKE = (
-    ("yes", "true"),
-    ("no", "false"),
-    ("gray", "grey"),
-    ("1", "first marker", "first point"),
-    ("2", "second marker", "second point"),
-    *((str(number), word) for number, word in enumerate(_NUMBERS.split())),
-)
-
-# Words that introduce a label, as in "marker 2".
-NOUNS = words("option choice letter label labeled labelled marked marker point object number")
-# "Image 1" and "view B" are the input, unless the question asks which of them.
-INPUTS = words("image view frame photo picture figure step")
-# What follows a label, and never an article, a pronoun or a determiner.
-_AFTER_A_LABEL = words("is has appears seems looks moves does doesn't isn't because since or")
-_AFTER_A = _AFTER_A_LABEL | words("and was as but with would should must moved")
-_AFTER_NO = words("because since there it the they i or and as")
-_AFTER_A_NUMBER = _AFTER_A | words("lies sits stands than while whereas so on in at to")
-_NEW_CLAUSE = words("because since as and but while whereas so than given")
-_BEFORE_ONE = NOUNS | words("is only just exactly")
+_AFTER_LABEL = "is|has|appears|seems|looks|moves|moved|does|doesn't|isn't|because|since|or"
+# The words "A", "I", "no", "right" and "one" as grammar uses them, under what replaces them.
+_GRAMMAR = {
+    " a ": rf" A (?<![a-z] A )(?<![A-Z] , A )(?=[a-z\d]|{MARK})(?!(?:{_AFTER_LABEL}|and|was|as) )",
+    " i ": rf" I (?<!option I )(?=[a-z])(?!(?:{_AFTER_LABEL}) )",
+    " not ": r" no (?=\w)(?<!option . no )(?!(?:because|since|there|it|the|they|i|or|and|as) )",
+    " so ": r" (?:all right|true that) ",
+    " ones ": r" one (?:(?<![\n:] one )(?<! is one )(?<!only one )(?<!marker one )|(?=of ))",
+}
 
 
-class Token(NamedTuple):
-    # In lower case, and a whole number without its ".0".
-    word: str
-    raw: str
-    # What lies between the token before and this one.
-    gap: str
+@lru_cache(maxsize=2**16)
+def _word(token: str) -> str:
+    # Colour codes, HTML, LaTeX and the "'s" of "B's" are markup.
+    if len(token) > 1 and token[0] in "\x1b<'^\\":
+        return ""
+    if len(token) == 3 and token[0] in "([":
+        return f"option {token[1].upper()}"
+    if "." in token and token[-1] == "0":
+        return token.rstrip("0").removesuffix(".")
+    return token.lower().replace("'s", " is") if len(token) > 1 else token
 
 
-class Mention(NamedTuple):
-    # None if the words fit several options.
-    label: str | None
-    start: int
-    end: int
+def _spaced(text: str) -> str:
+    """In lower case, but for single letters: "A" may be a label, and "a" is an article."""
+    tokens = _TOKEN.findall(text if text.isascii() else text.translate(_PLAIN))
+    return " ".join(filter(None, map(_word, tokens)))
 
 
-def tokens_of(text: str) -> list[Token]:
-    """The text's tokens, and an empty one that holds whatever follows the last."""
-    tokens, last = [], 0
-    for match in _TOKEN.finditer(text):
-        raw = match[0]
-        whole, point, decimals = raw.partition(".")
-        word = whole if point and not decimals.strip("0") else raw.lower()
-        tokens.append(Token(word, raw, text[last : match.start()]))
-        last = match.end()
-    return [*tokens, Token("", "", text[last:])]
+def _name(text: str) -> str:
+    name = re.sub(r"^(?:[Aa]n?|the) (?=[a-z]{2})|^option (?=.$)| \.$", "", _spaced(text))
+    return name.upper() if len(name) == 1 else name
 
 
-def runs_on(token: Token) -> bool:
-    """Whether the token continues the phrase before it, with only spaces between them."""
-    return bool(token.word) and not token.gap.strip(" \t")
+def _unique(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    marks: dict[str, str] = {}
+    for name, mark in pairs:
+        marks[name] = mark if marks.get(name, mark) == mark else NO_OPTION
+    return marks
 
 
-def has_aside(tokens: list[Token], start: int, end: int) -> bool:
-    return any("(" in token.gap for token in tokens[start + 1 : end + 1])
-
-
-def past_aside(tokens: list[Token], start: int, end: int) -> int:
-    """The token after a mention and any words in brackets, as in "marker 1 (red) is"."""
-    if has_aside(tokens, start, end):
-        ahead = range(end, min(end + 12, len(tokens)))
-        return next((at for at in ahead if ")" in tokens[at].gap), end)
-    return end
-
-
-def predicate(tokens: list[Token], found: Mention) -> list[str]:
-    """The first words of what a clause says of the option that it starts with."""
-    at = past_aside(tokens, found.start, found.end)
-    said: list[str] = []
-    for token in tokens[at : at + 12]:
-        gap = token.gap if said else token.gap.replace(")", "")
-        if not token.word or gap.strip(" \t") or token.word in _NEW_CLAUSE:
-            break
-        said.append(token.word)
-    return said
-
-
-@dataclass(frozen=True)
 class Vocabulary:
-    # By first word: the phrases that start with it, longest first, each with its label.
-    phrases: dict[str, list[tuple[tuple[str, ...], str | None]]]
-    # The words of INPUTS that do not introduce an option.
-    inputs: frozenset[str]
-    # What the options are, if they are things known by number. "2 metres" is then none of them.
-    numbered: frozenset[str]
+    """The names of one item's options, and what its question asks."""
 
-    def phrase_at(self, tokens: list[Token], at: int) -> Mention | None:
-        """The longest phrase that starts at the token, whatever its part in the sentence."""
-        for phrase, label in self.phrases.get(tokens[at].word, ()):
-            if all(w == tokens[min(at + n, len(tokens) - 1)].word for n, w in enumerate(phrase)):
-                return Mention(label, at, at + len(phrase))
-        return None
+    def __init__(
+        self, options: Mapping[str, str], synonyms: Iterable[Iterable[str]], ask: str, prompt: str
+    ) -> None:
+        self.labels = {chr(ord(FIRST_MARK) + at): label for at, label in enumerate(options)}
+        # A text such as "Point A" or "A is closer" only repeats its label.
+        texts = _unique(
+            (_name(options[label]).replace(" ,", comma), mark)
+            for mark, label in self.labels.items()
+            if not re.fullmatch(rf"(\w+ )?{re.escape(label)}( is \w+er)?", options[label])
+            for comma in (" ,", "")
+        )
+        # A label outranks an option's text, which outranks a synonym.
+        named = texts | _unique((_name(label), mark) for mark, label in self.labels.items())
+        alike = [*_ALIKE, *([_name(name) for name in group] for group in synonyms)]
+        others = ((n, named[k]) for group in alike for k in group if k in named for n in group)
+        self.names = {name: mark for name, mark in (_unique(others) | named).items() if name}
+        self.numbers = {mark for name, mark in named.items() if re.match(r"-?\d", name)}
+        # A stated answer may leave out its unit, as "0.5" does for "0.5 m".
+        self.amounts = _unique((m[1], texts[m[0]]) for m in map(_AMOUNT.match, texts) if m)
 
-    def mention_at(self, tokens: list[Token], at: int, *, stated: bool = False) -> Mention | None:
-        """As `phrase_at`, but not an article or the like. `stated`: an answer is expected here."""
-        found = self.phrase_at(tokens, at)
-        if found is None or found.end > at + 1:
-            return found
-        token, after = tokens[at], tokens[at + 1]
-        before = tokens[at - 1].word if at and runs_on(token) else ""
-        if before in self.inputs or (after.gap == "-" and after.word.isalpha()):
-            return None
-        follows = after.word if runs_on(after) else ""
-        if self.numbered and follows and not stated and token.word in _NUMERALS:
-            named = tokens[at - 1].word in NOUNS | self.numbered or follows in _AFTER_A_NUMBER
-            return found if named and (token.word != "one" or before in _BEFORE_ONE) else None
-        if token.word == "no":
-            return found if not follows or follows in _AFTER_NO else None
-        if token.word == "one":
-            counts = before in _BEFORE_ONE or (stated and not before)
-            return found if counts and follows != "of" else None
-        if len(token.word) == 1 and token.word.isalpha():
-            return found if _is_letter(tokens, at, before, follows, stated) else None
-        return found
+        self.asked = words(ask := _spaced(ask))
+        # The words like the one that a "which" question compares by, and their opposites.
+        sides = [(words(a), words(b)) for pair in _OPPOSED for a, b in (pair, pair[::-1])]
+        compared = {word for word in self.asked if word.endswith(("er", "est")) and "which" in ask}
+        sides = [(own, other) for own, other in sides if own & compared and not other & compared]
+        self.own, self.opposite = sides[0] if len(sides) == 1 else (words(""), words(""))
+        # What a clause repeats to answer "Which point corresponds?" or "Is the camera moving left?"
+        verb = re.search(r"(?:which \w+ (\w{3,})(?:s|ed)|^is the (\w+) (\w{3,})ing) [^.]*\?", ask)
+        self.verb = verb and (verb[1] or rf"{verb[2]} (?:\w+ ){{0,4}}{verb[3]}\w* .{{0,40}}{MARK}")
+        if "camera" in self.asked and self.names.keys() & {"left", "up"}:
+            self.verb = self.verb or rf"camera (?:\w+ ){{0,2}}mov\w+ (?:to the )?{MARK}"
+        # Where the odd one out is asked for, "B does not fit" picks B.
+        self.wants_odd_one = not re.search(r"correspond|match|fit|accura|best|better", ask)
+        # "Image 2" is no option unless the question asks which image, and no marker is "2 metres".
+        inputs = "|".join(word for word in _INPUTS if not re.search(f"which.{{,16}} {word}", ask))
+        units = r"| (?:\d+|two)(?= (?:c?m|met\w+|feet|seconds|markers|points) )" * bool(self.own)
+        self.lookalikes = [(re.compile(p), w) for w, p in _GRAMMAR.items()]
+        self.lookalikes.append((re.compile(rf" (?:{inputs}) [A-Z\d](?= ){units}"), " it"))
 
-    def mentions(self, tokens: list[Token]) -> Iterator[Mention]:
-        end = 0
-        for at, token in enumerate(tokens):
-            if at >= end and token.word in self.phrases and (found := self.mention_at(tokens, at)):
-                end = found.end
-                yield found
+        phrases = sorted((name for name in self.names if " " in name), key=len, reverse=True)
+        self.phrases = dict.fromkeys(self._echoes(ask, prompt), "it")
+        self.phrases |= {phrase: self.names[phrase] for phrase in phrases}
 
+    def _echoes(self, ask: str, prompt: str) -> list[str]:
+        """The prompt's sentences, and what the question gives, such as "the red cube"."""
+        sentences = re.split(r" [.?\n](?= |$)", _spaced(prompt))
+        # A question with "which" or "or" may name options in order to offer them.
+        given = [] if self.asked & {"which", "or"} else ask.split()
+        return [sentence.strip() for sentence in sentences if sentence.count(" ") > 3] + [
+            f"{before} {word}"
+            for before, word in pairwise(given)
+            if (word in self.names or word[0].isdigit()) and not word.isupper()
+            if not re.fullmatch(rf"{NOUN}|an?|is|are|there|\W", before)
+        ]
 
-def _is_letter(tokens: list[Token], at: int, before: str, follows: str, stated: bool) -> bool:
-    token, after = tokens[at], tokens[at + 1]
-    after_a_letter = len(tokens[at - 1].word) == 1
-    # "N/A", and the end of the range "A-J".
-    if (token.gap, tokens[at - 1].word) == ("/", "n") or (token.gap == "-" and after_a_letter):
-        return False
-    if token.raw.islower():
-        if token.gap.endswith("(") and after.gap.startswith(")"):
-            return True
-        # Neither "e.g." nor "the object a chair hides".
-        expected = stated or before in NOUNS or (before == "is" and not after.word)
-        if not expected or (after.gap == "." and after.word):
-            return False
-        return token.word not in "ai" or not follows or follows in _AFTER_A_LABEL
-    if token.word == "i":
-        return not follows or follows in _AFTER_A_LABEL or (before in NOUNS and follows == "moved")
-    if token.word == "a" and follows and not before and not (token.gap == ", " and after_a_letter):
-        return follows in _AFTER_A
-    return True
-
-
-def vocabulary(
-    options: Iterable[tuple[str, str]], synonyms: Mapping[str, Iterable[str]], asked: frozenset[str]
-) -> Vocabulary:
-    """A label outranks an option's text, which outranks a synonym."""
-    listed = list(options)
-    groups = [*_ALWAYS_ALIKE, *((name, *others) for name, others in synonyms.items())]
-    alike = [{_phrase(name) for name in group} for group in groups]
-    labels = [(_phrase(label), label) for label, _ in listed]
-    texts = [(_phrase(text), label) for label, text in listed]
-    others = [
-        (other, label)
-        for phrase, label in labels + texts
-        for group in alike
-        if phrase in group
-        for other in group
-    ]
-    meaning: dict[tuple[str, ...], str | None] = {}
-    for rank in (others, texts, labels):
-        found: dict[tuple[str, ...], str | None] = {}
-        for phrase, label in rank:
-            found[phrase] = label if found.get(phrase, label) == label else None
-        meaning |= found
-    phrases: dict[str, list[tuple[tuple[str, ...], str | None]]] = {}
-    for phrase in sorted(filter(None, meaning), key=len, reverse=True):
-        phrases.setdefault(phrase[0], []).append((phrase, meaning[phrase]))
-    by_number = all(label.isdigit() for label, _ in listed)
-    return Vocabulary(phrases, INPUTS - asked, asked if by_number else frozenset())
-
-
-def _phrase(text: str) -> tuple[str, ...]:
-    return tuple(token.word for token in tokens_of(text)[:-1])
+    def marked(self, text: str) -> str:
+        text = _SMALL_LABEL.sub(lambda m: m[0][:-1] + m[0][-1].upper(), f"\n {_spaced(text)} \n")
+        for phrase, mark in self.phrases.items():
+            text = text.replace(f" {phrase} ", f" {mark} ")
+        for pattern, word in self.lookalikes:
+            text = pattern.sub(word, text)
+        tokens = text.split(" ")
+        return " ".join(map(self.names.get, tokens, tokens))
