@@ -28,7 +28,7 @@ tasks:
     description: >-
       Which of two marked points in a street scene is farther? The truth is KITTI's LiDAR. As in
       the paper, the items are the pairs on which the human subjects agreed.
-    prompt: There are two markers on the image. Which is farther away from the camera?
+    prompt: There are two markers on the image. Which is farther away from the camera? Answer with 1 or 2.
     splits: [regular, flipped]
     slices:
       sampling:
@@ -72,7 +72,7 @@ tasks:
       dominant axis of the motion, so there are two options.
     prompt: >-
       Imagine you captured image 1 with your camera. To capture image 2, in what direction do you
-      need to move your camera?
+      need to move your camera? Answer with the letter of one option.
     splits: [regular, flipped]
     slices:
       axis:

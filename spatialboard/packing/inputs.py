@@ -10,6 +10,7 @@ from spatialboard.board.benchmarks import Track
 from spatialboard.board.items import Intrinsics, Item, Pixel, Size
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError, suggestion
+from spatialboard.forms.answers.parser import ANSWER_FORMAT, QuestionItem
 from spatialboard.forms.item_names import unit_names, units
 from spatialboard.opening import open_board
 
@@ -29,7 +30,7 @@ class Input:
     group: str | None
     frame: int | None
     images: tuple[Path, ...]
-    # The item's own question, or else the task's.
+    # The item's own question with the answer's format, or else the task's prompt.
     prompt: str | None
     # Label → text, which is empty for a bare label.
     options: dict[str, str] | None
@@ -81,6 +82,13 @@ class Group:
         return len(self.items)
 
 
+def _prompt(task: Task, item: Item) -> str | None:
+    # An item's question replaces the task's prompt, which is where the format is stated.
+    if item.question and isinstance(item, QuestionItem):
+        return f"{item.question} {ANSWER_FORMAT}"
+    return item.question or task.spec.prompt or None
+
+
 def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
     sparse = item.attribute("sparse_priors") if track.gives_prior else None
     return Input(
@@ -90,7 +98,7 @@ def _input(task: Task, track: Track, item: Item, root: Path) -> Input:
         item.group,
         item.frame,
         tuple(root / image for image in item.images),
-        item.question or task.spec.prompt or None,
+        _prompt(task, item),
         dict(item.choices) or None,
         item.width,
         item.height,

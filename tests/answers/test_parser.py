@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import yaml
 
 from spatialboard import limits
 from spatialboard.forms.answers import clauses, vocabulary
@@ -480,3 +481,18 @@ def test_the_work_on_a_reply_is_bounded(piece, length, monkeypatch):
     parse(LETTERS, f"A: {piece * (length // len(piece))}")
     assert len(read) == 1 and len(read[0]) <= limits.READ_CHARACTERS
     assert len(judged) <= 160
+
+
+@pytest.mark.parametrize("benchmark", ["inconsistency", "uniqa3d"])
+def test_each_prompt_that_ships_states_a_format_whose_echo_is_harmless(benchmark):
+    path = Path(__file__).parents[2] / "benchmarks" / benchmark / "benchmark.yml"
+    tasks = yaml.safe_load(path.read_text(encoding="utf-8"))["tasks"].values()
+    prompts = [task["prompt"] for task in tasks if "prompt" in task]
+    assert prompts
+    for prompt in prompts:
+        assert "Answer with" in prompt
+        # The example client adds this line.
+        echo = f"{prompt}\nEnd with 'Final answer:' and one option."
+        for options in (["1", "2"], ["A", "B"]):
+            assert parse(options, echo, prompt=prompt) is None
+            assert parse(options, f"{echo}\n{options[1]}", prompt=prompt) == options[1]

@@ -210,3 +210,4 @@ def test_items_lists_questions_as_text(tmp_path):
     out = run("items", "quiz/sums", "--format", "csv", board=tmp_path).out
     (row,) = csv.DictReader(io.StringIO(out))
     assert row["prompt"].startswith("'=1+1") and json.loads(row["options"]) == item["options"]
+    assert row["prompt"].endswith("End your reply with 'Final answer:' and one option.")

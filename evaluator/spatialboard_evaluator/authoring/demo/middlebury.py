@@ -46,6 +46,7 @@ DEFINITION = {
         "relative-depth": {
             "kind": "depth-order",
             "description": "Which of two points in the left view is farther?",
+            "prompt": "Which of the two points is farther from the camera? Answer with 1 or 2.",
             "splits": ["test"],
             "tracks": _STEREO,
             "slices": {"depth_gap": {"title": "Depth gap (m)", "bins": [LEAST_GAP, 0.75, 1.5, 3]}},

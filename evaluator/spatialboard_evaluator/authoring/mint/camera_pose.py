@@ -71,7 +71,8 @@ def assemble(moves: list[CameraMove], settings: MintSettings, random: Generator)
         "description": "Which way did the camera move between two views? The options name the "
         "dominant axis. In the flipped split the camera itself is upside down, so directions are "
         "those of the pictures as shown.",
-        "prompt": "The camera that took image 1 then took image 2. Which way did it move?",
+        "prompt": "The camera that took image 1 then took image 2. Which way did it move? "
+        "Answer with the letter of one option.",
         "splits": ["regular", "flipped"],
         "synonyms": {
             text: [text.split()[1]] for both in OPTIONS.values() for text in both.values()

@@ -47,7 +47,8 @@ def assemble(
         "back as it was, and in unedited it was left alone. A method that beats chance on those "
         "is reading traces of the editing, or of how objects were chosen.",
         "prompt": "These are two views of one still scene. One of the objects lettered in image 1 "
-        "appears in image 2 in a way that the camera's move cannot explain. Which letter is it?",
+        "appears in image 2 in a way that the camera's move cannot explain. Which letter is it? "
+        "Answer with that letter alone.",
         "splits": ["test", *CONTROLS],
         "slices": {
             "object_depth_bucket": {"title": "Object depth", "order": ["close", "medium", "far"]},

@@ -108,7 +108,8 @@ def assemble(pairs: list[MarkedPair], settings: MintSettings, random: Generator)
         "title": "Relative depth",
         "description": "Which of two marked points is farther? Half of the pairs lie anywhere, "
         "and half mirror each other on one row, where height in the picture is no help.",
-        "prompt": "Two points are ringed and numbered. Which is farther from the camera, 1 or 2?",
+        "prompt": "Two points are ringed and numbered. Which is farther from the camera, 1 or 2? "
+        "Answer with that number alone.",
         "splits": ["regular", "flipped"],
         "slices": {
             "sampling": {"title": "Placement of the pair", "order": ["symmetric", "random"]},
