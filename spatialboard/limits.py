@@ -11,8 +11,8 @@ SAMPLES_AN_ITEM = 64
 ITEM_REPLIES_BYTES = 8 * MIB
 # The parser reads this much of a reply's end, once its reasoning is dropped.
 READ_CHARACTERS = 4000
-# With these, the worst bundle is read in under a minute. A reply that is more than a bare label
-# counts for its length, but for no less and no more than REPLY_COUNTS_FOR.
+# With these, the worst bundle for a task of up to 8,000 items is read in under a minute. A reply
+# that is more than a bare label counts for its length, kept within REPLY_COUNTS_FOR.
 BUNDLE_REPLIES_BYTES = 512 * MIB
 BUNDLE_REPLIES_COUNTED = 5_000_000
 REPLY_COUNTS_FOR = (10, 600)

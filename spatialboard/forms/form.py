@@ -109,3 +109,7 @@ class Form(ABC):
 
         Raises a Refusal, now or as the predictions are used.
         """
+
+    def decode_again(self, task: Task, quantity: Any, chunk: OpenChunk) -> Any:
+        """For a bundle that has been scored, and must open even if a limit is now lower."""
+        return self.decode(task, quantity, chunk)

@@ -71,9 +71,12 @@ def inspect_bundle(
     return envelope
 
 
-def open_bundle(envelope: Envelope, task: Task, key: X25519PrivateKey) -> Any:
+def open_bundle(
+    envelope: Envelope, task: Task, key: X25519PrivateKey, *, again: bool = False
+) -> Any:
     form, quantity = _form_of(envelope.header, task), envelope.header.quantity
-    return form.decode(task, quantity, lambda at: envelope.open_chunk(at, key))
+    decode = form.decode_again if again else form.decode
+    return decode(task, quantity, lambda at: envelope.open_chunk(at, key))
 
 
 def _form_of(header: Header, task: Task) -> Form:

@@ -32,6 +32,7 @@ class Candidate:
     sha256: str | None
     # Set if it is refused without being opened.
     fault: Reason | None = None
+    scored_before: bool = False
 
     @property
     def method(self) -> str:

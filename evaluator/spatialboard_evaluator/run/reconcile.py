@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -124,7 +124,8 @@ class Reconciler:
                 self.set_aside(candidate, verdict)
 
     def work_out(self, candidates: list[Candidate]) -> Iterator[tuple[Candidate, Verdict]]:
-        for candidate, verdict in self.workers.examine(self.examiner, candidates):
+        marked = [replace(each, scored_before=self.was_scored(each)) for each in candidates]
+        for candidate, verdict in self.workers.examine(self.examiner, marked):
             if not isinstance(verdict, NotScored):
                 self.cache.put(self.key(candidate), verdict)
             yield candidate, verdict

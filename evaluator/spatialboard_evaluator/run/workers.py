@@ -70,7 +70,7 @@ class BundleScorer:
                     path, candidate.entry, candidate.owner, task, self.key_ids
                 )
                 key = keys.private_key(self.board, envelope.header.key)
-                return scorer.score(open_bundle(envelope, task, key))
+                return scorer.score(open_bundle(envelope, task, key, again=candidate.scored_before))
         except Refusal as refusal:
             source = candidate.entry.source
             if not isinstance(source, Path) and discard_if_damaged(self.board, source):

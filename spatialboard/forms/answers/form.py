@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -60,13 +61,16 @@ class AnswerForm(Form):
         return AnswerReader(request, self.or_else)
 
     def most_chunk_bytes(self, task: Task) -> int:
-        return _budget(task)
+        return min(_budget(task), 1024 * limits.MIB)
 
     def encode(self, task: Task, predictions: Answers) -> Iterable[bytes]:
         return [_encode(task, predictions)]
 
     def decode(self, task: Task, quantity: Any, chunk: OpenChunk) -> Answers:
-        return Answers(_decode(task, chunk(0)))
+        return Answers(_decode(task, chunk(0), *_time_limits(task)))
+
+    def decode_again(self, task: Task, quantity: Any, chunk: OpenChunk) -> Answers:
+        return Answers(_decode(task, chunk(0), _budget(task), math.inf))
 
 
 class AnswerReader(Reader[Any, list[str]]):
@@ -140,8 +144,13 @@ def _excerpt(reply: str) -> str:
 
 def _budget(task: Task) -> int:
     """What a task's replies may take in all, as JSON."""
-    by_items = limits.ITEM_REPLIES_BYTES + len(task.items) * (limits.REPLY_BYTES + limits.KIB)
-    return min(by_items, limits.BUNDLE_REPLIES_BYTES)
+    return limits.ITEM_REPLIES_BYTES + len(task.items) * (limits.REPLY_BYTES + limits.KIB)
+
+
+def _time_limits(task: Task) -> tuple[int, int]:
+    """The bytes and the counted characters of a new bundle. Each item may have one long reply."""
+    counted = max(limits.BUNDLE_REPLIES_COUNTED, len(task.items) * limits.REPLY_COUNTS_FOR[1])
+    return min(_budget(task), limits.BUNDLE_REPLIES_BYTES), counted
 
 
 def _counted(item: Item, samples: Sequence[str]) -> int:
@@ -151,15 +160,15 @@ def _counted(item: Item, samples: Sequence[str]) -> int:
 
 
 def _encode(task: Task, answers: Answers) -> bytes:
-    replies = dict(answers.replies)
+    replies, (budget, most_counted) = dict(answers.replies), _time_limits(task)
     counted = sum(_counted(task.items[at], samples) for at, samples in replies.items())
-    if counted > limits.BUNDLE_REPLIES_COUNTED:
+    if counted > most_counted:
         raise UserError(
             f"The replies count for {counted:,} characters, and the limit is "
-            f"{limits.BUNDLE_REPLIES_COUNTED:,}. A long reply counts for "
+            f"{most_counted:,}. A long reply counts for "
             f"{limits.REPLY_COUNTS_FOR[1]:,}, and a bare label for none. Send fewer samples."
         )
-    packed, budget = io.BytesIO(), _budget(task)
+    packed = io.BytesIO()
     with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=6, mtime=0) as file:
         for position in task.by_id:
             line = json.dumps(list(replies.get(position, ())), ensure_ascii=False) + "\n"
@@ -174,10 +183,12 @@ def _encode(task: Task, answers: Answers) -> bytes:
     return packed.getvalue()
 
 
-def _decode(task: Task, chunk: bytes) -> Iterator[tuple[int, Sequence[str]]]:
+def _decode(
+    task: Task, chunk: bytes, budget: int, most_counted: float
+) -> Iterator[tuple[int, Sequence[str]]]:
     # Most replies are a bare label, so most lines have been seen before.
     seen: dict[bytes, Sequence[str]] = {}
-    budget, counted = _budget(task), 0
+    counted = 0
     try:
         with io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(chunk))) as file:
             for position in task.by_id:
@@ -190,7 +201,7 @@ def _decode(task: Task, chunk: bytes) -> Iterator[tuple[int, Sequence[str]]]:
                     if len(line) < 64:
                         seen[line] = samples
                 counted += _counted(task.items[position], samples)
-                if counted > limits.BUNDLE_REPLIES_COUNTED:
+                if counted > most_counted:
                     raise Refusal("too-large")
                 yield position, samples
             if file.read(1):

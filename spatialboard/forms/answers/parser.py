@@ -8,7 +8,7 @@ from pydantic import Field
 
 from spatialboard.board.benchmarks import TaskSpec
 from spatialboard.board.items import Item
-from spatialboard.forms.answers.rules import Reading, read
+from spatialboard.forms.answers.rules import ReadReply, read
 from spatialboard.forms.answers.vocabulary import Vocabulary
 
 ANSWER_FORMAT = "End your reply with 'Final answer:' and one option."
@@ -33,9 +33,9 @@ class QuestionItem(Item):
 class _Parser:
     def __init__(self, options: Options, synonyms: Synonyms, question: str, prompt: str) -> None:
         self.vocabulary = cache(lambda: Vocabulary(dict(options), synonyms, question, prompt))
-        self.known = {label: Reading(label, "label") for label, _ in options}
+        self.known = {label: ReadReply(label, "label") for label, _ in options}
 
-    def one(self, reply: str) -> Reading:
+    def one(self, reply: str) -> ReadReply:
         if (reading := self.known.get(reply := reply.strip())) is None:
             reading = read(reply, self.vocabulary())
             if len(reply) <= _REMEMBERED_LENGTH and len(self.known) < _MOST_REMEMBERED:
@@ -68,6 +68,6 @@ def parser_for(item: Item, spec: TaskSpec) -> Callable[[Sequence[str]], str | No
     return _parser(item, spec).vote
 
 
-def explain(item: Item, spec: TaskSpec, reply: str) -> Reading:
+def explain(item: Item, spec: TaskSpec, reply: str) -> ReadReply:
     """The label that one reply gives, with the name of the rule that decided it."""
     return _parser(item, spec).one(reply)

@@ -22,13 +22,13 @@ _REFUSAL = re.compile(
 Pick = tuple[str, int]
 
 
-class Reading(NamedTuple):
+class ReadReply(NamedTuple):
     # None is no answer.
     label: str | None
     rule: str
 
 
-def read(reply: str, item: Vocabulary) -> Reading:
+def read(reply: str, item: Vocabulary) -> ReadReply:
     """The first rule that applies decides, unless the reply then withdraws its answer."""
     shown = _without_thoughts(reply)
     # The prose in a JSON object's other fields is no statement.
@@ -44,8 +44,8 @@ def read(reply: str, item: Vocabulary) -> Reading:
             name = rule.__name__.replace("_", " ")
             if rest := _after_withdrawal(text, *pick):
                 pick, name = only_verdict(rest, item), "withdrawal"
-            return Reading(pick and item.labels.get(pick[0]), name)
-    return Reading(None, "too long" if is_cut else "no rule")
+            return ReadReply(pick and item.labels.get(pick[0]), name)
+    return ReadReply(None, "too long" if is_cut else "no rule")
 
 
 _JSON_ANSWER = re.compile(r"""nswer["'] ?: {0,3}(["'][^"']{0,200}|[^\]}\n:]{1,200})""")
