@@ -27,12 +27,13 @@ if TYPE_CHECKING:
     from spatialboard.packing.run import Run, submit
     from spatialboard.results.data_frames import scores
     from spatialboard_evaluator.evaluate import Evaluation, evaluate
+    from spatialboard_evaluator.scorers.depth_metrics import DepthMetrics
     from spatialboard_evaluator.scorers.scorer import Scorer
 
 __all__ = [
-    "MEAN", "SHARE", "ArrayForm", "Evaluation", "Fault", "Form", "Group", "Input", "Item", "Kind",
-    "Metric", "PixelForm", "Reader", "Run", "Scorer", "TaskSpec", "TruthLine", "UserError",
-    "evaluate", "groups", "invalid_share", "items", "scores", "submit",
+    "MEAN", "SHARE", "ArrayForm", "DepthMetrics", "Evaluation", "Fault", "Form", "Group", "Input",
+    "Item", "Kind", "Metric", "PixelForm", "Reader", "Run", "Scorer", "TaskSpec", "TruthLine",
+    "UserError", "evaluate", "groups", "invalid_share", "items", "scores", "submit",
 ]  # fmt: skip
 
 _MODULES = {
@@ -50,6 +51,7 @@ _MODULES = {
     "spatialboard.packing.run": ("Run", "submit"),
     "spatialboard.results.data_frames": ("scores",),
     "spatialboard_evaluator.evaluate": ("Evaluation", "evaluate"),
+    "spatialboard_evaluator.scorers.depth_metrics": ("DepthMetrics",),
     "spatialboard_evaluator.scorers.scorer": ("Scorer",),
 }
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 Terms = dict[str, NDArray[Any]]
 
-# Of a reference row: which items it has data for. Without the key, all.
+# Which items count: those that a reference has data for, or that have a truth to score against.
+# Without the key, all.
 COVERED = "(covered)"
 # Of a choice: the number of the label given, for agreement between methods.
 GIVEN = "(given)"

@@ -58,5 +58,5 @@ def read_truth(board: Board, task: Task) -> Truth:
     truth = Truth(task, folder, tuple(lines[name] for name in items))
     if absent := [str(file) for file in truth.files() if not file.is_file()]:
         raise UserError(f"{path}: names files that are missing: {examples(absent)}.")
-    truth.lines[0].check_files(folder)
+    truth.lines[0].check_files(folder, task.spec)
     return truth

@@ -80,6 +80,11 @@ class TaskSpec(Record):
     ranked_by: Annotated[str, ANY_CASE] = ""
     max_invalid: Annotated[float, Field(ge=0, le=100)] = 1.0
 
+    @property
+    def added_metrics(self) -> tuple[str, ...]:
+        """Those of the kind's `others` that these settings make columns, if `metrics` is unset."""
+        return ()
+
     @model_validator(mode="before")
     @classmethod
     def _without_other_kinds_settings(cls, data: Any) -> Any:

@@ -141,7 +141,7 @@ class TruthLine(Line):
         """The files that belong to this truth, by their paths from truth.jsonl's folder."""
         return ()
 
-    def check_files(self, folder: Path) -> None:
+    def check_files(self, folder: Path, spec: Any) -> None:
         """Called on the first line, to raise a mistake of all the files before any is scored."""
 
     def fault(self, item: Any) -> str | None:

@@ -12,7 +12,7 @@ from spatialboard.forms.maps.form import WholeMapForm
 from spatialboard.forms.maps.measured_depth import DepthTruth
 from spatialboard.forms.maps.protocols import PROTOCOLS, Crop, DepthProtocol, find_protocol
 from spatialboard.kinds.kind import Kind
-from spatialboard.metrics.dense import METRICS
+from spatialboard.metrics.dense import METRICS, OPTIONAL_METRICS
 
 
 class DenseItem(Item):
@@ -44,6 +44,10 @@ class DenseSettings(TaskSpec):
             rules = replace(rules, crop=self.crop, image_size=None, crops_window=False)
         return replace(rules, depth_range=self.depth_range or rules.depth_range)
 
+    @property
+    def added_metrics(self) -> tuple[str, ...]:
+        return self.rules.metrics
+
     @model_validator(mode="after")
     def _has_rules(self) -> Self:
         if self.protocol is not None and self.protocol not in PROTOCOLS:
@@ -56,12 +60,13 @@ class DenseSettings(TaskSpec):
 
 KIND = Kind(
     name="dense",
-    version=1,
+    version=2,
     item=DenseItem,
     truth=DenseTruth,
     settings=DenseSettings,
     forms=(WholeMapForm(),),
     metrics=METRICS,
+    others=OPTIONAL_METRICS,
     ranked_by="abs_rel",
     scorer="spatialboard_evaluator.scorers.dense:DenseScorer",
 )

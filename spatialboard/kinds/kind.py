@@ -28,7 +28,7 @@ class Kind:
     scorer: str
     # Stands for the task in slices, comparisons and plots. By default, the ranking metric.
     headline: str = ""
-    # Metrics that have a name and a label, but no column.
+    # Metrics that have no column. A task may list those that have a formula.
     others: tuple[Metric, ...] = ()
     # Whether a row with too many invalid items has no place. It always holds where the ranking
     # metric is an error, since failing on the hardest items would lower that.

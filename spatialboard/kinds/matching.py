@@ -32,7 +32,7 @@ class MatchingTruth(DepthTruth):
 
 KIND = Kind(
     name="matching",
-    version=1,
+    version=2,
     item=MatchingItem,
     truth=MatchingTruth,
     forms=(MatchForm(),),

@@ -13,8 +13,9 @@ from spatialboard.metrics.metric import Metric
 
 def kind_of(task: Task) -> Kind:
     """With the task's own columns. The kind's remaining metrics are among its `others`."""
+    spec = task.spec
     try:
-        return _shaped(task.spec.kind, task.spec.metrics, task.spec.ranked_by)
+        return _shaped(spec.kind, spec.metrics, spec.ranked_by, spec.added_metrics)
     except UserError as error:
         where = task.benchmark.folder / "benchmark.yml"
         raise UserError(f"{where}: tasks.{task.name}: {error}") from error.__cause__
@@ -36,14 +37,16 @@ def plug_in_digests(task: Task) -> list[str]:
 
 
 @cache
-def _shaped(name: str, listed: tuple[str, ...], ranked_by: str) -> Kind:
+def _shaped(name: str, listed: tuple[str, ...], ranked_by: str, added: tuple[str, ...]) -> Kind:
     kind = find_kind(name)
-    if not listed and not ranked_by:
+    if not (listed or ranked_by or added):
         return kind
-    ranked_by = ranked_by or (kind.ranked_by if kind.ranked_by in listed else listed[0])
+    ranked_by = ranked_by or (
+        kind.ranked_by if kind.ranked_by in listed or not listed else listed[0]
+    )
     own = [m.name for m in kind.metrics if not m.derived and m.name != "invalid"]
     # Failures are always shown, because they can flatter the other columns.
-    names = dict.fromkeys([*(listed or (*own, ranked_by)), "invalid"])
+    names = dict.fromkeys([*(listed or (*own, *added, ranked_by)), "invalid"])
     columns = {each: _metric(kind, each) for each in names}
     ranking = _metric(kind, ranked_by)
     if ranked_by not in columns:
@@ -69,13 +72,13 @@ def _shaped(name: str, listed: tuple[str, ...], ranked_by: str) -> Kind:
         metrics=tuple(columns.values()),
         ranked_by=ranked_by,
         headline=next((n for n in (ranked_by, kind.headline, *sliced) if n in sliced), ranked_by),
-        others=(*(metric for metric in kind.metrics if metric.name not in columns), *kind.others),
+        others=tuple(m for m in (*kind.metrics, *kind.others) if m.name not in columns),
     )
 
 
 def _metric(kind: Kind, name: str) -> Metric:
     installed = plug_ins.metrics(kind.name)
-    offered = [*kind.metrics, *installed]
+    offered = [*kind.metrics, *(m for m in kind.others if not m.derived), *installed]
     found = [metric for metric in offered if metric.name == name]
     if not found:
         raise UserError(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from spatialboard.arrays import Array, Namespace
 from spatialboard.errors import suggestion
@@ -18,6 +19,10 @@ class Frames:
     invalid: Array
     # In degrees; None unless the method's own intrinsics are scored.
     fov_error: Array | None
+    # The share of the scored pixels that were predicted and not filled.
+    coverage: Array
+    # None unless the task has that column.
+    boundary_f1: Array | None
 
 
 # Terms that several formulas use. Each is an attribute of `Pixels`, computed once when first read.
@@ -28,8 +33,10 @@ SHARED_TERMS: dict[str, Callable[["Pixels"], Array]] = {
     "log_distance": lambda px: abs(px.log_ratio),
     # A variance is the difference of two close means, which float32 would lose.
     "precise_log_ratio": lambda px: px.xp.astype(px.log_ratio, px.xp.float64),
-    # ‖P − G‖ ÷ ‖G‖, or None if the method gives neither intrinsics nor points.
-    "point_error": lambda px: px.compare_points(),
+    "points": lambda px: px.compare_points(),
+    # ‖P − G‖ ÷ ‖G‖ and ‖P‖ ÷ ‖G‖, or None if the method or the truth has no points.
+    "point_error": lambda px: px.points and px.points[0],
+    "point_ratio": lambda px: px.points and px.points[1],
 }
 
 
@@ -41,7 +48,7 @@ class Pixels:
     # In metres. The prediction is aligned, and then clamped to the task's range.
     predicted: Array
     true: Array
-    compare_points: Callable[[], Array | None]
+    compare_points: Callable[[], list[Array] | None]
 
     def __getattr__(self, name: str) -> Array:
         if name not in SHARED_TERMS:
@@ -64,26 +71,24 @@ def _error(
     return Metric(name, label, summary, "lower", decimals, unit, finish, per_pixel=per_pixel)
 
 
+def _share(name: str, label: str, summary: str, **formula: Any) -> Metric:
+    return Metric(name, label, summary, "higher", 2, "%", pooling=SHARE, **formula)
+
+
 def _within(power: int) -> Metric:
-    return Metric(
-        name=f"delta_{power}",
-        label=f"δ{'₁₂₃'[power - 1]}",
-        summary=f"Share of pixels whose depth is off by a factor of less than {1.25**power:.4g}.",
-        better="higher",
-        decimals=2,
-        unit="%",
+    return _share(
+        f"delta_{power}",
+        f"δ{'₁₂₃'[power - 1]}",
+        f"Share of pixels whose depth is off by a factor of less than {1.25**power:.4g}.",
         per_pixel=lambda px: px.log_distance < power * math.log(1.25),
-        pooling=SHARE,
     )
 
 
+ABS_REL = _error(
+    "abs_rel", "AbsRel", "Depth error as a share of the true depth.", lambda px: abs(px.relative)
+)
 METRICS = (
-    _error(
-        "abs_rel",
-        "AbsRel",
-        "Depth error as a share of the true depth.",
-        lambda px: abs(px.relative),
-    ),
+    ABS_REL,
     _error(
         "sq_rel",
         "SqRel",
@@ -139,8 +144,33 @@ METRICS = (
         unit="°",
         per_item=lambda frames: frames.fov_error,
     ),
-    invalid_share(
-        "Share of frames that are missing, cannot be aligned, or have no finite, positive depth at "
-        "over half of their measured pixels."
+    _share(
+        "coverage",
+        "Coverage",
+        "Share of the scored pixels that the method predicted. The others are filled from the "
+        "nearest predicted pixel.",
+        per_item=lambda frames: frames.coverage,
     ),
+    invalid_share(
+        "Share of frames that are missing, cannot be aligned, have a coverage under half, or gain "
+        "a better alignment from the pixels that they leave out."
+    ),
+)
+BOUNDARY_F1 = _share(
+    "boundary_f1",
+    "Boundary F1",
+    "How well the predicted steps in depth between neighbouring pixels match the true ones.",
+    per_item=lambda frames: frames.boundary_f1,
+)
+OPTIONAL_METRICS = (
+    _share(
+        "point_delta_1",
+        "Point δ₁",
+        "Share of 3D points that are off by less than a quarter of both their own and the true "
+        "point's range.",
+        per_pixel=lambda px: (
+            px.points and (px.point_error < 0.25) & (px.point_error < 0.25 * px.point_ratio)
+        ),
+    ),
+    BOUNDARY_F1,
 )

@@ -50,11 +50,11 @@ def test_only_measured_pixels_enter_a_mean(tmp_path, scorer_of, per_pixel, per_i
 
 
 def test_a_formula_sees_exactly_the_clamped_prediction(tmp_path, scorer_of):
-    given = [1.7, 99, np.inf, -np.inf, np.nan, 0]
+    given = [1.7, 99, 0.1, np.inf, np.nan, 0]
     task = dense_task(tmp_path, [np.float32([[3]])] * 6, depth_range=[0.5, 7])
     scorer = scorer_of(task, replace(MINE, per_pixel=lambda px: px.predicted))
     terms = scorer.score(maps([np.float32([[value]]) for value in given]))
-    assert terms["mine"][0].tolist() == np.float32([1.7, 7, 7, 0.5, 0.5, 0.5]).tolist()
+    assert terms["mine"][0].tolist() == np.float32([1.7, 7, 0.5, 0.5, 0.5, 0.5]).tolist()
 
 
 @pytest.mark.parametrize(("name", "found"), [("invalid", {"invalid"}), ("point_rel", set())])

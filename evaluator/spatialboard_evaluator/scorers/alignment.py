@@ -1,36 +1,63 @@
 """Fits a map's free scale, or scale and shift, to the truth."""
 
-from math import nan
+from dataclasses import dataclass
+from math import inf, nan
 
 from spatialboard.arrays import Array, namespace
 from spatialboard.board.benchmarks import Alignment
-from spatialboard.forms.maps.predictions import Depth
-from spatialboard_evaluator.scorers.geometry import is_depth
+from spatialboard.forms.maps.protocols import NO_PROTOCOL, DepthProtocol
+from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.pixels import Selection
+from spatialboard_evaluator.scorers.robust_fits import robust_fit, sample
 from spatialboard_evaluator.scorers.streaming import blocks
 
 
-def align(
-    values: Array, true: Array, quantity: Depth, alignment: Alignment, farthest: float
-) -> Array:
-    """Depth (frames, height, width) in metres. A frame whose fit is singular is all NaN."""
-    if alignment == "none":
-        return values
-    xp, inverse = namespace(values), alignment == "inverse-affine"
-    x = 1 / values if inverse != (quantity == "relative-inverse-depth") else values
-    used = xp.isfinite(x) & is_depth(true)
-    if alignment == "scale":
-        scale = Selection(used).median(true) / Selection(used).median(x)
-        return x * xp.where(xp.isfinite(scale) & (scale > 0), scale, nan)[:, None, None]
-    slope, shift = _least_squares(x, 1 / true if inverse else true, used)
-    fitted = xp.empty_like(true)
-    for block in blocks(true):
-        part = xp.astype(x[block], xp.float64)
-        part *= slope
-        part += shift
-        fitted[block] = part
-    # At or below zero, inverse depth means farther than anything and not behind the camera.
-    return 1 / fitted.clip(1 / farthest, None) if inverse else fitted
+@dataclass(frozen=True)
+class Fitted:
+    """Arrays are (frames, 1, 1). The slope is NaN for a frame whose fit has no solution."""
+
+    slope: Array
+    shift: Array | None = None
+    # Of a fit in inverse depth: the least value, which also stands for those at or below zero.
+    floor: Array | None = None
+
+    def depth(self, x: Array) -> Array:
+        """In metres, from (frames, height, width) values like those that were fitted."""
+        xp = namespace(x)
+        if self.shift is None:
+            return x * xp.astype(self.slope, xp.float32)
+        depth = xp.empty_like(x)
+        for block in blocks(x):
+            part = xp.astype(x[block], xp.float64)
+            part *= self.slope
+            part += self.shift
+            depth[block] = part
+        return depth if self.floor is None else 1 / xp.maximum(depth, self.floor)
+
+
+def fit(
+    x: Array, true: Array, used: Array, alignment: Alignment, rules: DepthProtocol, device: Device
+) -> Fitted:
+    """Takes (frames, height, width) maps. `x` is inverse depth if the alignment is in that."""
+    xp, used = device.xp, used & device.xp.isfinite(x)
+    if alignment == "inverse-affine":
+        far = NO_PROTOCOL.depth_range[1] if rules.depth_range[1] == inf else rules.depth_range[1]
+        farthest = xp.full_like(true[:, :1, :1], far)
+        if rules.robust_fits:
+            farthest = xp.max(xp.where(used, true, 0), axis=(1, 2), keepdims=True)
+        return Fitted(*_least_squares(x, 1 / true, used), floor=1 / farthest)
+    if rules.robust_fits:
+        at, found = sample(used, device)
+        slope, shift = robust_fit(
+            [x[at]], [true[at]], found, scales=True, shifts=alignment != "scale"
+        )
+    elif alignment == "affine":
+        slope, shift = _least_squares(x, true, used)
+    else:
+        slope = (Selection(used).median(true) / Selection(used).median(x))[:, None, None]
+    if alignment == "affine":
+        return Fitted(slope, shift)
+    return Fitted(xp.where(xp.isfinite(slope) & (slope > 0), slope, nan))
 
 
 def _least_squares(x: Array, y: Array, used: Array) -> tuple[Array, Array]:

@@ -1,24 +1,25 @@
 """Scores `dense` tasks: whole depth or point maps, and the intrinsics that come with them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spatialboard.arrays import Array, namespace, to_numpy
+from spatialboard.arrays import Array, quietly, to_numpy
 from spatialboard.errors import Problems, UserError
+from spatialboard.forms.faults import blaming
 from spatialboard.forms.maps.predictions import Depth, Maps, WholeMap
 from spatialboard.kinds.dense import DenseSettings, DenseTruth
-from spatialboard.metrics.dense import Frames, Pixels
-from spatialboard.metrics.metric import Metric
 from spatialboard_evaluator.scorers import geometry, streaming
-from spatialboard_evaluator.scorers.alignment import align
-from spatialboard_evaluator.scorers.pixels import pixel_sums
-from spatialboard_evaluator.scorers.resampling import resample
+from spatialboard_evaluator.scorers.depth_frames import FrameScorer, Measured, Prediction, together
+from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.scorer import Scorer
-from spatialboard_evaluator.scorers.true_maps import nothing_measured, true_depth
-from spatialboard_evaluator.terms import Terms
+from spatialboard_evaluator.scorers.true_maps import true_depth
+from spatialboard_evaluator.terms import COVERED, Terms
+from spatialboard_evaluator.truth import Truth
 
 NO_CAMERA = (np.nan,) * 4
 
@@ -30,21 +31,40 @@ class Batch:
     positions: list[int]
     true: list[Array]
     # None for a frame that was left out.
-    predicted: list[WholeMap | None]
+    predicted: list[Prediction | None]
     # (2, frames, 4): the predicted and the true intrinsics. None if no frame has rays to score.
     cameras: Array | None
+
+
+class ScoredFrame(NamedTuple):
+    """Maps of the image's size. Depths are in metres."""
+
+    # Filled, resampled, aligned and clamped.
+    predicted: NDArray[np.float32]
+    true: NDArray[np.float32]
+    scored: NDArray[np.bool_]
 
 
 class DenseScorer(Scorer):
     lines: Sequence[DenseTruth]
     spec: DenseSettings
 
+    def __init__(self, truth: Truth, track: str, device: Device) -> None:
+        super().__init__(truth, track, device)
+        self.rules = self.spec.rules
+        is_known = all(line.intrinsics for line in self.lines)
+        self.scores_camera = is_known and self.track.intrinsics == "predicted"
+        for size, line in {i.size: t for i, t in zip(self.items, self.lines, strict=True)}.items():
+            with blaming(truth.folder / line.depth):
+                self.rules.scored_part(size)
+
     def score(self, predictions: Maps) -> Terms:
-        sizes, counts = [item.size for item in self.items], self.term_counts(with_points=True)
+        sizes, frames = [item.size for item in self.items], self.frames(predictions.quantity)
         work = streaming.batches(sizes, streaming.free_bytes(self.device))
         cameras = np.full((len(self.items), 4), np.nan)
         # Filled in place, because small results kept between large maps would fragment the heap.
-        table = self.floats(np.zeros((2 + sum(counts.values()), len(self.items))))
+        rows = len(Measured._fields) + sum(frames.term_counts().values())
+        table = self.floats(np.zeros((rows, len(self.items))))
         order, had_rays, problems = np.argsort(np.concatenate(work)), False, Problems()
 
         def compute(batch: Batch) -> None:
@@ -57,37 +77,57 @@ class DenseScorer(Scorer):
         read = partial(self.read, predictions, cameras, problems)
         streaming.stream(work, read, compute, self.device, max(w * h for w, h in sizes))
         problems.raise_if_any()
-        measured, usable, *sums = table[:, self.device.array(order, np.int64)]
-        for position in np.flatnonzero(to_numpy(measured) == 0)[:1]:
-            raise nothing_measured(self.truth, self.lines[position])
+        table = table[:, self.device.array(order, np.int64)]
 
         fov_error = None
-        if self.track.intrinsics == "predicted" and not np.isnan(cameras).all():
+        if not np.isnan(cameras).all():
             actual = self.floats([line.intrinsics for line in self.lines])
             fov_error = geometry.fov_error(self.floats(cameras), actual, self.floats(sizes)[:, 0])
-        terms = self.terms(Frames(self.xp, 2 * usable < measured, fov_error))
-        # Whether any frame has rays is known only now, so metrics of points were summed anyway.
-        applies = self.term_counts(with_points=had_rays)
-        for metric, count in counts.items():
-            means = tuple(sums.pop(0) / measured for _ in range(count))
-            if applies[metric]:
-                terms |= self.on_host(metric, metric.per_item(*means) if metric.per_item else means)
-        return terms
+        terms: Terms = {}
+        for metric, found in frames.formulas(table, had_rays, fov_error).items():
+            terms |= self.on_host(metric, found)
+        counted = to_numpy(Measured.of(table).pixels) > 0
+        return terms if counted.all() else self.only(counted, terms)
 
-    def term_counts(self, with_points: bool) -> dict[Metric, int]:
-        """How many terms each per-pixel formula gives, found by trying it on two pixels."""
-        ones = self.device.array([1, 1], np.float32)
-        pixels = Pixels(self.xp, ones, ones, lambda: ones if with_points else None)
-        return {metric: len(pixels.terms(metric)) for metric in self.metrics if metric.per_pixel}
+    def only(self, counted: NDArray[np.bool_], terms: Terms) -> Terms:
+        """A frame with no scored pixel says nothing about any method, so it is left out."""
+        splits = np.array([item.split for item in self.items])
+        for split in sorted(set(splits) - set(splits[counted]))[:1]:
+            raise UserError(
+                f"{self.truth.folder}: no true map of the split {str(split)!r} has a pixel to "
+                "score. Check the truth's scale and masks, and the protocol, crop and depth_range."
+            )
+        kept = {name: np.where(counted, found, np.nan) for name, found in terms.items()}
+        return kept | {COVERED: counted[None]}
+
+    @quietly
+    def as_scored(self, predictions: Maps, position: int) -> ScoredFrame:
+        """One frame as the metrics saw it, for drawing."""
+        true, frame = self.true_map(position), self.staged(predictions.load(position))
+        on_device = self.device.sent(self.device.staged(true))
+        predicted, scored = self.frames(predictions.quantity).as_scored(on_device, frame)
+        return ScoredFrame(to_numpy(predicted), true, to_numpy(scored))
+
+    def frames(self, quantity: Depth) -> FrameScorer:
+        return FrameScorer(self.metrics, self.rules, self.track.alignment, quantity, self.device)
+
+    def true_map(self, position: int) -> NDArray[np.float32]:
+        line, size = self.lines[position], self.items[position].size
+        return true_depth(self.truth, line, line.depth, size, line.mask, self.rules)
+
+    def staged(self, frame: WholeMap | None) -> Prediction | None:
+        if frame is None:
+            return None
+        values = frame.values.astype(np.float32, copy=False)
+        low, high = (values.min(), values.max()) if values.ndim == 2 else (np.nan, np.nan)
+        return Prediction(self.device.staged(values), frame.grid, float(low), float(high))
 
     def read(
         self, maps: Maps, cameras: np.ndarray, problems: Problems, positions: list[int]
     ) -> Batch:
         true, predicted, has_rays = [], [], False
         for position in positions:
-            line = self.lines[position]
-            depth = true_depth(self.truth, line, line.depth, self.items[position].size)
-            true.append(self.device.staged(depth))
+            true.append(self.device.staged(self.true_map(position)))
             try:
                 frame = maps.load(position)
             except UserError as error:
@@ -96,53 +136,15 @@ class DenseScorer(Scorer):
                     raise
                 problems.found.extend(error.problems)
                 frame = None
-            predicted.append(frame and replace(frame, values=self.device.staged(frame.values)))
-            if frame and (frame.intrinsics or frame.values.ndim == 3):
-                cameras[position] = frame.intrinsics or NO_CAMERA
-                has_rays = self.track.intrinsics == "predicted"
+            predicted.append(self.staged(frame))
+            if self.scores_camera and frame and (frame.intrinsics or frame.values.ndim == 3):
+                cameras[position], has_rays = frame.intrinsics or NO_CAMERA, True
         if not has_rays:
             return Batch(positions, true, predicted, None)
         both = np.array([cameras[positions], [self.lines[at].intrinsics for at in positions]])
         return Batch(positions, true, predicted, self.device.staged(both))
 
     def measure(self, quantity: Depth, batch: Batch) -> Array:
-        """The batch's `pixel_sums`. It reads no value back, because that would stall a GPU."""
-        true = _together([self.device.sent(depth) for depth in batch.true])
-        size = true.shape[2], true.shape[1]
-        maps = [
-            self.on_image(found, size) if found else self.xp.full_like(true[:1], np.nan)
-            for found in batch.predicted
-        ]
-        depth = _together([channels[-1] for channels in maps])
-        rays = None
-        if batch.cameras is not None:
-            own, actual = self.device.sent(batch.cameras)
-            rays = self.rays(own, true.shape) + self.rays(actual, true.shape)
-            if any(len(channels) == 3 for channels in maps):
-                rays[:2] = (_with_own_points(rays[axis], maps, axis) for axis in (0, 1))
-        depth = align(depth, true, quantity, self.track.alignment, self.spec.rules.depth_range[1])
-        return pixel_sums(self.metrics, depth, true, self.spec.rules.depth_range, rays)
-
-    def on_image(self, frame: WholeMap, size: tuple[int, int]) -> Array:
-        """(1, height, width) depth, or (3, height, width) points."""
-        values = self.xp.astype(self.device.sent(frame.values), self.xp.float32, copy=False)
-        channels = self.xp.moveaxis(values, 2, 0) if values.ndim == 3 else values[None]
-        return resample(channels, frame.grid, size, self.device)
-
-    def rays(self, intrinsics: Array, shape: tuple[int, int, int]) -> list[Array]:
-        xp = self.xp
-        known = xp.where(geometry.is_camera(intrinsics)[:, None], intrinsics, np.nan)
-        # Along the diagonal of a square image, each column and each row is met once.
-        diagonal = xp.arange(max(shape[1:]), device=self.device.place)[:, None]
-        rays = geometry.rays_through(diagonal, known[:, None])
-        x, y = rays[:, None, : shape[2], 0], rays[:, : shape[1], None, 1]
-        return [xp.broadcast_to(xp.astype(part, xp.float32), shape) for part in (x, y)]
-
-
-def _together(maps: list[Array]) -> Array:
-    return maps[0][None] if len(maps) == 1 else namespace(maps[0]).stack(maps)
-
-
-def _with_own_points(rays: Array, maps: list[Array], axis: int) -> Array:
-    """A point map that comes without intrinsics says itself where its rays go."""
-    return _together([m[axis] / m[2] if len(m) == 3 else rays[at] for at, m in enumerate(maps)])
+        true = together([self.device.sent(depth) for depth in batch.true])
+        cameras = None if batch.cameras is None else self.device.sent(batch.cameras)
+        return self.frames(quantity).measure(true, batch.predicted, cameras)

@@ -1,6 +1,6 @@
-"""Sums and medians over a depth map's measured pixels."""
+"""Sums and medians over a depth map's scored pixels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from spatialboard.arrays import Array, namespace
 from spatialboard.metrics.dense import Pixels
 from spatialboard.metrics.metric import Metric
-from spatialboard_evaluator.scorers.geometry import is_depth
 from spatialboard_evaluator.scorers.streaming import Block, blocks
 
 
@@ -21,9 +20,12 @@ class Selection:
 
     def __init__(self, mask: Array) -> None:
         self.mask, self.xp, self.is_numpy = mask, namespace(mask), isinstance(mask, np.ndarray)
+        self.is_all = self.is_numpy and mask.all()
 
     def of(self, maps: Array) -> Array:
         """The values from which to compute the terms that `sums` takes."""
+        if self.is_all:
+            return maps.ravel()
         return maps[self.mask] if self.is_numpy else maps
 
     def sums(self, terms: Iterable[Array]) -> Array:
@@ -36,7 +38,7 @@ class Selection:
     def median(self, maps: Array) -> Array:
         """One median per frame. It is infinite if no pixel is selected."""
         if self.is_numpy:
-            if not len(values := self.of(maps)):
+            if not len(values := maps[self.mask]):
                 return np.array([np.inf], np.float32)
             # Selecting one rank is several times faster than `np.median`, which selects three.
             values.partition(lower := (len(values) - 1) // 2)
@@ -54,52 +56,31 @@ def _total(term: Array) -> Array:
     return np.einsum("i->", term) if term.dtype == np.float64 else term.sum()
 
 
-def pixel_sums(
+def pixel_means(
     metrics: Sequence[Metric],
     depth: Array,
     true: Array,
-    depth_range: tuple[float, float],
-    rays: list[Array] | None,
+    scored: Array,
+    points: Callable[[Block], Array] | None = None,
 ) -> Array:
-    """Takes (frames, height, width) maps. Rays are x ÷ z and y ÷ z: predicted, and then true.
+    """(1 + terms, frames): the number of scored pixels, then the mean of each metric's terms.
 
-    The result has one column per frame. Its rows are the number of measured pixels, the number of
-    those that have a usable prediction, and then the sum of each of the metrics' terms.
+    Takes (frames, height, width) maps, and a function that compares the points of a block.
     """
-    xp, (near, far) = namespace(true), depth_range
+    xp = namespace(true)
 
     def of_block(block: Block) -> Array:
-        measured = Selection(is_depth(true[block]))
-        given, actual = measured.of(depth[block]), measured.of(true[block])
+        chosen = Selection(scored[block])
+        actual = chosen.of(true[block])
 
-        def point_error() -> Array:
-            # A point with no ray counts as if it lay at the camera.
-            if rays is None:
-                return xp.ones_like(actual)
-            ratio = _clamped(depth[block], near, far) / true[block]
-            error = measured.of(_point_error(ratio, *(part[block] for part in rays)))
-            error[~xp.isfinite(error)] = 1
-            return error
+        def compare_points() -> Array:
+            # A method with no points counts as if they lay at the camera.
+            both = points(block) if points else (xp.ones_like(true[block]), 0 * true[block])
+            return [chosen.of(each) for each in both]
 
-        # Most predictions need no clamping. A GPU would stall to find that out.
-        if measured.is_numpy and len(given) and near <= given.min() and given.max() <= far:
-            predicted, usable = given, measured.mask
-        else:
-            predicted, usable = _clamped(given, near, far), is_depth(given)
-        pixels = Pixels(xp, predicted, actual, point_error)
+        pixels = Pixels(xp, chosen.of(depth[block]), actual, compare_points)
         terms = (term for metric in metrics for term in pixels.terms(metric))
-        return measured.sums(chain([measured.mask, usable], terms))
+        return chosen.sums(chain([chosen.mask], terms))
 
-    return xp.sum(xp.stack([of_block(block) for block in blocks(true)]), axis=0)
-
-
-def _clamped(depth: Array, near: float, far: float) -> Array:
-    inside = depth.clip(near, far)
-    inside[namespace(depth).isnan(inside)] = near
-    return inside
-
-
-def _point_error(ratio: Array, own_x: Array, own_y: Array, x: Array, y: Array) -> Array:
-    """‖P − G‖ ÷ ‖G‖, where both points are first divided by the true depth."""
-    square = (ratio * own_x - x) ** 2 + (ratio * own_y - y) ** 2 + (ratio - 1) ** 2
-    return namespace(ratio).sqrt(square / (x**2 + y**2 + 1))
+    sums = xp.sum(xp.stack([of_block(block) for block in blocks(true)]), axis=0)
+    return xp.concat([sums[:1], sums[1:] / sums[0]])

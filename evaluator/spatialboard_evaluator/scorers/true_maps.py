@@ -4,20 +4,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatialboard.errors import UserError
-from spatialboard.forms.maps.measured_depth import DepthTruth, read_depth
+from spatialboard.forms.faults import blaming
+from spatialboard.forms.maps.measured_depth import (
+    DepthTruth,
+    check_true_unit,
+    read_depth,
+    read_mask,
+)
+from spatialboard.forms.maps.protocols import NO_PROTOCOL, DepthProtocol
 from spatialboard_evaluator.truth import Truth
 
 
 def true_depth(
-    truth: Truth, line: DepthTruth, name: str, size: tuple[int, int]
+    truth: Truth,
+    line: DepthTruth,
+    name: str,
+    size: tuple[int, int],
+    mask: str | None = None,
+    rules: DepthProtocol = NO_PROTOCOL,
 ) -> NDArray[np.float32]:
-    """In metres, and of the size that the item states."""
-    depth = read_depth(truth.folder / name, line.scale)
-    if depth.shape[::-1] != size:
-        raise UserError(
-            f"{truth.folder / name}: is {depth.shape[1]}×{depth.shape[0]}, but item {line.id!r} "
-            f"of {truth.task.id} is {size[0]}×{size[1]}. Correct the item or the map."
-        )
+    """In metres, of the size that the item states, and 0 where the mask is."""
+
+    def check_size(file: str, shape: tuple[int, ...]) -> None:
+        if shape[::-1] != size:
+            raise UserError(
+                f"{truth.folder / file}: is {shape[1]}×{shape[0]}, but item {line.id!r} of "
+                f"{truth.task.id} is {size[0]}×{size[1]}. Correct the item or the map."
+            )
+
+    depth = read_depth(truth.folder / name, line.scale, rules)
+    check_size(name, depth.shape)
+    if mask:
+        check_size(mask, (kept := read_mask(truth.folder / mask)).shape)
+        depth = np.where(kept, depth, np.float32(0))
+    with blaming(truth.folder / name):
+        check_true_unit(depth, line.scale, rules)
     return depth
 
 

@@ -1,16 +1,26 @@
 """Measured depth maps: a benchmark's truth, and a capture's sensor readings."""
 
+import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
+from spatialboard.arrays import Array, namespace, to_numpy
 from spatialboard.board.items import TruthLine
-from spatialboard.forms.containers.opening import DEPTH_KEYS, find_map, open_container
-from spatialboard.forms.containers.stored_arrays import Raster, axes_of
-from spatialboard.forms.faults import blaming
+from spatialboard.forms.containers.opening import DEPTH_KEYS, find_map, first_key, open_container
+from spatialboard.forms.containers.stored_arrays import LONE, Raster, axes_of
+from spatialboard.forms.faults import Fault, blaming
+from spatialboard.forms.maps.outputs import MASK_KEYS
+from spatialboard.forms.maps.protocols import NO_PROTOCOL, DepthProtocol
 from spatialboard.forms.maps.units import STATE_SCALE, check_unit_known
+
+# What a 16-bit sensor writes where it has no reading.
+NO_READING = 65535
+# In metres. Renderers write the sky as 1e10, or as 65504 in half precision.
+SKY = 60_000.0
 
 
 class DepthTruth(TruthLine):
@@ -20,27 +30,79 @@ class DepthTruth(TruthLine):
     # Stored units per metre.
     scale: PositiveFloat | None = None
 
-    def check_files(self, folder: Path) -> None:
-        if self.scale is None:
-            open_depth(folder / self.files()[0], None)
+    def check_files(self, folder: Path, spec: Any) -> None:
+        rules = getattr(spec, "rules", NO_PROTOCOL)
+        open_depth(folder / self.files()[0], self.scale, rules=rules)
 
 
-def open_depth(path: Path, scale: float | None, advice: str = STATE_SCALE) -> Raster:
+def open_depth(
+    path: Path, scale: float | None, advice: str = STATE_SCALE, rules: DepthProtocol = NO_PROTOCOL
+) -> Raster:
     """Opens a map without decoding it. Refuses integers that have no scale, with this advice."""
     with blaming(path):
         stored = find_map(open_container(str(path)), DEPTH_KEYS)
         raster = stored.raster(axes_of(stored.shape, 1, 1), 0)
-        check_unit_known(raster.dtype, scale, advice)
+        check_unit_known(raster.dtype, scale or rules.truth_scale, advice)
     return raster
 
 
-def read_depth(path: Path, scale: float | None = None) -> NDArray[np.float32]:
+def read_depth(
+    path: Path, scale: float | None = None, rules: DepthProtocol = NO_PROTOCOL
+) -> NDArray[np.float32]:
     """An (h, w) map in metres, from a file with `scale` units per metre. It may be read-only."""
     with blaming(path):
-        stored = open_depth(path, scale).whole()[..., 0]
-    scale = scale or 1
-    if scale == 1 and stored.dtype == np.float32 and stored.flags.aligned:
-        return np.ascontiguousarray(stored)
+        stored = open_depth(path, scale, rules=rules).whole()[..., 0]
+    scale = scale or (None if stored.dtype.kind == "f" else rules.truth_scale)
     with np.errstate(all="ignore"):
-        depth: NDArray[np.float32] = np.divide(stored, scale, dtype=np.float32, order="C")
-    return depth
+        return np.require(in_metres(stored, scale or 1), np.float32, ["C", "A"])
+
+
+def in_metres(stored: Array, scale: float) -> Array:
+    """Float32, with 0 where a sensor or a renderer marked a hole by a huge value."""
+    xp = namespace(stored)
+    values = xp.astype(stored, xp.float32, copy=False)
+    holes = values >= SKY * scale
+    if scale != 1:
+        holes |= values == NO_READING
+        values = values / scale
+    return (
+        values if isinstance(holes, np.ndarray) and not holes.any() else xp.where(holes, 0, values)
+    )
+
+
+def read_mask(path: Path) -> NDArray[np.bool_]:
+    with blaming(path):
+        container = open_container(str(path))
+        key = first_key(container, (LONE, *MASK_KEYS, "arr_0"))
+        if key is None:
+            raise Fault(f"has no {MASK_KEYS[0]!r}. Save the mask under that name.")
+        stored = container[key]()
+        mask: NDArray[Any] = stored.raster(axes_of(stored.shape, 1, 1), 0).whole()[..., 0] > 0
+    return mask
+
+
+def check_true_unit(depth: Array, stated_scale: float | None, rules: DepthProtocol) -> None:
+    """Refuses an (h, w) map that cannot be in metres, unless a scale of 1 says that it is."""
+    if stated_scale == 1:
+        return
+    for step in (max(depth.shape) // 64 + 1, 1):
+        sample = to_numpy(depth[::step, ::step])
+        if len(values := np.sort(sample[(sample > 0) & (sample < math.inf)])):
+            break
+    else:
+        return
+    # The default range says nothing about a dataset, and would let millimetres pass.
+    far = rules.depth_range[1]
+    farthest = 150 if far in (NO_PROTOCOL.depth_range[1], math.inf) else max(far, 150)
+    # A tenth and not the median, since a distant backdrop may fill most of a real view.
+    if values[len(values) // 10] > farthest:
+        raise Fault(
+            f"has nearly all of its depths beyond {farthest:g} m, so it seems to be in "
+            "millimetres. State the truth's scale in stored units per metre: 1000 for "
+            "millimetres, or 1 if these really are metres."
+        )
+    if stated_scale and values[-1] < 0.02:
+        raise Fault(
+            "has nearly all of its depths under 2 cm, so its scale seems to be wrong. The truth's "
+            "scale is in stored units per metre, and a map in metres needs none."
+        )

@@ -102,6 +102,9 @@ class DepthProtocol:
         return self.crop.of(whole) if self.crop else whole
 
 
+NO_PROTOCOL = DepthProtocol()
+
+
 def _kitti(name: str, summary: str, crop: Crop, *, of_window: bool = False) -> DepthProtocol:
     depth_range = (1e-5 if of_window else 0.001, 80.0)
     return DepthProtocol(
@@ -160,4 +163,4 @@ PROTOCOLS = {
 def find_protocol(name: str | None) -> DepthProtocol:
     if name is not None and name not in PROTOCOLS:
         raise UserError(f"There is no protocol {name!r}. {suggestion(name, PROTOCOLS)}")
-    return PROTOCOLS[name] if name else DepthProtocol()
+    return PROTOCOLS[name] if name else NO_PROTOCOL

@@ -7,13 +7,14 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
+from spatialboard.forms.maps.measured_depth import NO_READING
 from spatialboard_evaluator.authoring.mint.frames import Array, Frame
 from spatialboard_evaluator.authoring.mint.recipe import Asset
 
 MILLIMETRES = 1000
 # KITTI's unit, for a prior that reaches farther than 16 bits of millimetres do.
 COARSE = 256
-LARGEST = np.iinfo(np.uint16).max
+LARGEST = NO_READING - 1
 
 
 def jpeg(pixels: Array) -> bytes:

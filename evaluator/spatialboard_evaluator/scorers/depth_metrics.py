@@ -1,0 +1,172 @@
+"""The metrics of a `dense` task, for a validation loop."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Self, get_args
+
+import numpy as np
+
+from spatialboard.arrays import Array, namespace, quietly, to_numpy
+from spatialboard.board.benchmarks import Alignment
+from spatialboard.board.records import validate
+from spatialboard.errors import UserError, suggestion
+from spatialboard.forms.faults import Fault, blaming
+from spatialboard.forms.maps.grids import place
+from spatialboard.forms.maps.measured_depth import check_true_unit, in_metres
+from spatialboard.forms.maps.predictions import Depth
+from spatialboard.forms.maps.protocols import Size
+from spatialboard.kinds.dense import KIND, DenseSettings
+from spatialboard_evaluator.scorers import streaming
+from spatialboard_evaluator.scorers.depth_frames import FrameScorer, Measured, Prediction
+from spatialboard_evaluator.scorers.devices import CPU, Device
+
+
+class DepthMetrics:
+    """Takes depth maps batch by batch, and gives the scores that `evaluate` would.
+
+    It keeps only sums, so it can be pickled and sent to another process, and merged there.
+    """
+
+    def __init__(
+        self,
+        protocol: str | None = None,
+        align: Alignment = "none",
+        *,
+        quantity: Depth | None = None,
+        truth_scale: float | None = None,
+        depth_range: tuple[float, float] | None = None,
+        crop: dict[str, Sequence[float]] | None = None,
+    ) -> None:
+        align = align or "none"
+        for name, value, known in (("align", align, Alignment), ("quantity", quantity, Depth)):
+            if value is not None and value not in get_args(known):
+                raise UserError(
+                    f"There is no {name}={value!r}. {suggestion(value, get_args(known))}"
+                )
+        if align == "none" and quantity not in (None, "depth"):
+            raise UserError(f"{quantity} has no unit, so it needs an alignment. Pass align=.")
+        if truth_scale is not None and not truth_scale > 0:
+            raise UserError("truth_scale should be positive: the truth's units per metre.")
+        fields = {"protocol": protocol, "depth_range": depth_range, "crop": crop}
+        spec = validate(
+            {"kind": KIND.name, "splits": ["all"], **fields}, "DepthMetrics", DenseSettings
+        )
+        self._settings = spec.rules, align, quantity, truth_scale
+        self.reset()
+
+    def reset(self) -> None:
+        # Those that had a pixel to score.
+        self.frames = 0
+        self._reversed = 0
+        self._totals: defaultdict[str, float] = defaultdict(float)
+
+    @quietly
+    def update(self, predicted: Any, true: Any, mask: Any = None) -> None:
+        """Adds (H, W), (B, H, W) or (B, 1, H, W) maps. The mask's zeros are not scored."""
+        rules, align, quantity, _ = self._settings
+        device = _device_of(predicted, true)
+        given = {"predicted": predicted, "true": true, "mask": true if mask is None else mask}
+        predicted, true, kept = (_as_frames(name, maps) for name, maps in given.items())
+        if len(predicted) != len(true):
+            raise UserError(
+                f"DepthMetrics: got {len(predicted)} predicted maps and {len(true)} true ones. "
+                "Give one of each per frame."
+            )
+        if kept.shape != true.shape:
+            raise UserError("DepthMetrics: the mask should have the shape of the true maps.")
+        metrics = (*KIND.metrics, *(KIND.by_name[name] for name in rules.metrics))
+        scorer = FrameScorer(metrics, rules, align, quantity or "depth", device)
+        size, columns = (true.shape[2], true.shape[1]), []
+        for batch in streaming.batches([size] * len(true), streaming.free_bytes(device)):
+            some = slice(batch[0], batch[-1] + 1)
+            with blaming("DepthMetrics: a predicted map"):
+                frames = self._predicted(predicted[some], size, device)
+            with blaming("DepthMetrics: a true map"):
+                actual = self._true(true[some], None if mask is None else kept[some], device)
+                columns.append(scorer.measure(actual, frames))
+        # Only now, so that a batch that is refused leaves no trace.
+        for table in map(to_numpy, columns):
+            table = table[:, Measured.of(table).pixels > 0]
+            self.frames += table.shape[1]
+            self._reversed += int((Measured.of(table).slope < 0).sum())
+            for metric, found in scorer.formulas(table).items():
+                if terms := metric.checked(found, table.shape[1:], "item"):
+                    self._totals[metric.name] += metric.pooling.of_each_item(np.stack(terms)).sum()
+
+    def merge(self, *others: "DepthMetrics") -> Self:
+        """Adds the frames that the others have seen, and returns itself."""
+        if any(other._settings != self._settings for other in others):
+            raise UserError("DepthMetrics: only those with the same settings can be merged.")
+        for other in others:
+            self.frames += other.frames
+            self._reversed += other._reversed
+            for name, total in other._totals.items():
+                self._totals[name] += total
+        return self
+
+    def compute(self) -> dict[str, float]:
+        """The mean over frames of each metric, in the units of the tables: shares in percent."""
+        if not self.frames:
+            raise UserError(
+                "DepthMetrics: no frame so far had a pixel to score. Call update() first, and "
+                "check the truth's unit, the mask and the protocol."
+            )
+        if self._settings[2] is None and 2 * self._reversed > self.frames:
+            raise UserError(
+                "DepthMetrics: most predictions fall where the true depth rises, as disparity "
+                'does. Say what they hold: quantity="relative-inverse-depth", or "depth".'
+            )
+        names = [name for name in KIND.by_name if name in self._totals]
+        return {name: float(self._totals[name] / self.frames) for name in names}
+
+    def _predicted(self, maps: Array, size: Size, device: Device) -> list[Prediction]:
+        if not _holds_floats(maps) and self._settings[1] == "none":
+            raise Fault("holds integers, so its unit is unknown. Pass floats in metres.")
+        xp, maps = device.xp, _floats(maps, device)
+        grid = place((maps.shape[2], maps.shape[1]), size, "stretch")
+        spans = to_numpy(xp.stack([xp.min(maps, axis=(1, 2)), xp.max(maps, axis=(1, 2))], axis=1))
+        return [Prediction(each, grid, *span) for each, span in zip(maps, spans, strict=True)]
+
+    def _true(self, maps: Array, mask: Array | None, device: Device) -> Array:
+        rules, _, _, stated = self._settings
+        scale = stated or (1 if _holds_floats(maps) else rules.truth_scale)
+        if scale is None:
+            raise Fault("holds integers, so its unit is unknown. Pass truth_scale=1000 for mm.")
+        true = in_metres(_floats(maps, device), scale)
+        if mask is not None:
+            true = device.xp.where(_floats(mask, device) > 0, true, 0)
+        for each in true:
+            check_true_unit(each, stated, rules)
+        return true
+
+
+def _device_of(*arrays: Any) -> Device:
+    """The first tensor's. Sums need float64, which Apple's GPUs lack, so those use the host."""
+    for array in arrays:
+        if hasattr(array, "detach") and array.device.type != "mps":
+            return Device(namespace(array), array.device, f"torch on {array.device}")
+    return CPU
+
+
+def _as_frames(name: str, maps: Any) -> Array:
+    maps = maps.detach() if hasattr(maps, "detach") else np.asarray(maps)
+    shape = tuple(maps.shape)
+    *outer, height, width = (1, 1, *(shape[:-1] if len(shape) > 2 and shape[-1] == 1 else shape))
+    # Three channels are points or colours, and not three frames or columns.
+    if len(shape) < 2 or set(outer[3:]) - {1} or (len(shape) > 2 and width == 3):
+        raise UserError(
+            f"DepthMetrics: {name} has the shape {shape}. Give (H, W), (B, H, W) or (B, 1, H, W)."
+        )
+    return maps.reshape(max(outer[2:3], default=1), height, width)
+
+
+def _holds_floats(maps: Array) -> bool:
+    return "float" in str(maps.dtype)
+
+
+def _floats(maps: Array, device: Device) -> Array:
+    if not isinstance(maps, np.ndarray):
+        return to_numpy(maps.float()) if device.is_numpy else maps.float().to(device.place)
+    return (
+        maps.astype(np.float32, copy=False) if device.is_numpy else device.array(maps, np.float32)
+    )
