@@ -17,6 +17,8 @@ Quantity = Literal[
 Fit = Literal["stretch", "crop", "pad"]
 Pixels = Literal["map", "image", "normalised"]
 Centres = Literal["integer", "half"]
+# These only say that doubtful values are meant, and read them as the defaults do.
+VOUCHING = (("scale", 1), ("invalid", 65535))
 _CAMERAS = ("intrinsics", "focal", "fov")
 
 
@@ -32,6 +34,9 @@ class Reading:
     )
     scale: float | None = _option("Stored units per metre: 1000 for millimetres.", "N")
     fit: Fit | None = _option("How the image was brought to a map of another aspect ratio.")
+    window: str | None = _option(
+        "The part of the image that the maps cover, in its pixels.", "LEFT,TOP,WIDTH,HEIGHT"
+    )
     pattern: str | None = _option("Where the maps lie in PATH, as in '{id}/depth.npy'.", "TEXT")
     numbered: bool | None = _option("Maps, or a log's rows, are numbered as `items` lists them.")
     order: Literal["items", "names"] | None = _option(

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from spatialboard.errors import SHOWN_IN_FULL, UserError
+from spatialboard.errors import SHOWN_IN_FULL, UserError, examples
 from spatialboard.forms.faults import Fault, cause
 from spatialboard.forms.request import Request
 from spatialboard.machine import usable_cores
@@ -32,7 +32,8 @@ class Records(Generic[Record]):
     ) -> None:
         """`where` names all of them in a message, and `places` each one, by its item's position."""
         self.request, self.where, self.places, self.make = request, where, places, make
-        self.faults: dict[str, dict[str, None]] = {}
+        # By cause and then by place: the ids of the items that have it.
+        self.faults: dict[str, dict[str, dict[str, None]]] = {}
 
     def get(self, position: int) -> Record | None:
         """None for an item that is left out, that the method failed on, or that has a fault."""
@@ -41,10 +42,9 @@ class Records(Generic[Record]):
                 return self.make(position) if position in self.places else None
         except (Fault, OSError) as error:
             place, item = self.places[position], self.request.task.items[position].id
-            named = item in place or self._items_in[place] > 1
-            self.faults.setdefault(cause(error), {})[place + ("" if named else f" ({item})")] = None
+            self.faults.setdefault(cause(error), {}).setdefault(place, {})[item] = None
         except UserError as error:
-            self.faults.setdefault("", {}).update(dict.fromkeys(error.problems))
+            self.faults.setdefault("", {}).update({problem: {} for problem in error.problems})
         return None
 
     @cached_property
@@ -78,11 +78,17 @@ class Records(Generic[Record]):
             pool.shutdown(cancel_futures=True)
         self.raise_faults()
 
+    def _named(self, place: str, items: list[str]) -> str:
+        """With its items, unless the place says which they are or all of a stack has the fault."""
+        count = self._items_in[place]
+        clear = not items or (len(items) == count and (count > 1 or items[0] in place))
+        return place if clear else f"{place} ({examples(items)})"
+
     def raise_faults(self) -> None:
         """A fault of many files, such as a missing --scale, must not crowd out the others."""
         problems = []
         for why, places in self.faults.items():
-            listed = sorted(places)
+            listed = [self._named(place, list(places[place])) for place in sorted(places)]
             if why and len(listed) > SHOWN_IN_FULL:
                 listed = [f"{listed[0]} (and {len(listed) - 1:,} more files)"]
             problems += [f"{place}: {why}" if why else place for place in listed]

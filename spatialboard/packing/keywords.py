@@ -24,7 +24,7 @@ def reading_from(function: str, options: dict[str, Any]) -> Reading:
                 plain[name] = float(value.item() if hasattr(value, "item") else value)
             except (TypeError, ValueError, RuntimeError, OverflowError):
                 raise UserError(f"{function}(): {name}= should be one number.") from None
-        elif name == "intrinsics" and not isinstance(value, str | Path):
+        elif name in ("intrinsics", "window") and not isinstance(value, str | Path):
             with blaming(f"{function}()"):
                 plain[name] = str(array_of(name, value).astype(float).tolist())
         else:

@@ -14,6 +14,7 @@ from spatialboard.forms.containers.in_memory import fields_of
 from spatialboard.forms.faults import blaming
 from spatialboard.forms.item_names import Checklist, Names
 from spatialboard.forms.maps.preview import write_preview
+from spatialboard.forms.options import VOUCHING
 from spatialboard.forms.records import Records
 from spatialboard.forms.request import ReadResult, Request
 from spatialboard.opening import open_board
@@ -50,7 +51,9 @@ class Run:
         # The sealed bundle's path, once the run has finished.
         self.bundle: Path | None = None
         order = hashlib.sha256("\n".join(self._names.ids).encode()).hexdigest()
-        options = replace(request.reading, replies_to=None).given()
+        given = replace(request.reading, replies_to=None).given()
+        # A run that stopped at a doubtful map goes on once an option vouches for it.
+        options = dict(pair for pair in given.items() if pair not in VOUCHING)
         del options["missing"]
         name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
         about = {"items": self._task.fingerprint, "order": order, "options": options}
@@ -135,7 +138,10 @@ class Run:
         elif not listed:
             outputs = self._reader.outputs(len(positions), output, extras)
             for position, each in zip(positions, outputs, strict=True):
-                yield self._reader.dump(self._reader.reduce(self._task.items[position], each))
+                item = self._task.items[position]
+                with blaming(f"Item {item.id!r}"):
+                    record = self._reader.reduce(item, each)
+                yield self._reader.dump(record)
         elif len(output) != len(positions):
             raise UserError(
                 f"{len(output)} outputs came for {len(positions)} items. Give one each."

@@ -161,7 +161,7 @@ def test_maps_in_the_wrong_unit_stop_the_run_early_and_are_not_resumed(tmp_path)
     scene = small_scene(tmp_path, frames=26)
     for count in (2, 26):
         with pytest.raises(UserError, match=r"The first outputs: .* mistake of unit"):
-            crash_after(count, scene, depth=scene.depth * 1000)
+            crash_after(count, scene, depth=scene.depth * 100)
     with submit(scene, fov=60) as run:
         assert len(run.items()) == 26
         run.add(run.items(), [scene.depth] * 26)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spatialboard.forms.containers.opening import first_key, small_array
 from spatialboard.forms.containers.stored_arrays import LONE, Container
 from spatialboard.forms.faults import Fault
-from spatialboard.forms.maps.grids import Size, same_aspect
+from spatialboard.forms.maps.grids import Size, is_centred, same_aspect
 from spatialboard.forms.maps.predictions import Grid, on_map
 from spatialboard.forms.options import Reading
 
@@ -129,7 +129,8 @@ def in_image(camera: Camera, grid: Grid, image: Size, options: Reading) -> Pinho
             return FAILED
         if x < math.pi:
             raise Fault(f"has a field of view of {x:.3g}, which looks like radians. Give degrees.")
-        if (on.left or (y and on.top)) and not (options.intrinsics_in or camera.width):
+        partial = abs(on.span_x - on.width) > 1e-6 or (y and abs(on.span_y - on.height) > 1e-6)
+        if partial and not (options.intrinsics_in or camera.width):
             raise Fault(
                 "is cropped or padded, and a field of view does not say across what. Pass "
                 "--intrinsics-in image if it is the whole image's, or --intrinsics-in map."
@@ -149,7 +150,9 @@ def in_image(camera: Camera, grid: Grid, image: Size, options: Reading) -> Pinho
     fx = x * image[0] / on.span_x
     fy = fx if y is None else y * image[1] / on.span_y
     if form != "pinhole":
-        return fx, fy, (image[0] - 1) / 2, (image[1] - 1) / 2
+        if is_centred(on):
+            return fx, fy, (image[0] - 1) / 2, (image[1] - 1) / 2
+        cx, cy = (on.width - 1) / 2, (on.height - 1) / 2
     cx = on_map(cx - on.left, on.span_x, 0, image[0])
     return fx, fy, cx, on_map(cy - on.top, on.span_y, 0, image[1])
 
@@ -202,6 +205,13 @@ def _check_grid(camera: Camera, grid: Grid, image: Size) -> None:
             raise Fault(f"is {size}, and a bare focal length does not say on which grid. {either}")
         return
     across, down = (camera.cx + 0.5) / grid.width - 0.5, (camera.cy + 0.5) / grid.height - 0.5
+    if not is_centred(grid):
+        # A model centres its camera on the window, and a calibrated one stays on the image.
+        shifted = (
+            (camera.cx + 0.5 - grid.left - grid.span_x / 2) / grid.width,
+            (camera.cy + 0.5 - grid.top - grid.span_y / 2) / grid.height,
+        )
+        across, down = min((across, down), shifted, key=lambda off: math.hypot(*off))
     off_map = max(abs(across), abs(down))
     off_image = max(
         abs((camera.cx + 0.5) / image[0] - 0.5), abs((camera.cy + 0.5) / image[1] - 0.5)

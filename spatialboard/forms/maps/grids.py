@@ -1,7 +1,11 @@
 """Where an item's image lies on a map of another size."""
 
+import re
+
+from spatialboard.errors import UserError
 from spatialboard.forms.faults import Fault
 from spatialboard.forms.maps.predictions import Grid
+from spatialboard.forms.maps.protocols import PROTOCOLS, Window
 from spatialboard.forms.options import Fit
 
 Size = tuple[int, int]
@@ -12,20 +16,72 @@ def same_aspect(size: Size, image: Size, slack: float) -> bool:
     return abs(size[0] * image[1] - size[1] * image[0]) <= slack * max(image)
 
 
-def place(size: Size, image: Size, fit: Fit | None, multiple: int = 1) -> Grid:
+def parse_window(text: str) -> Window:
+    numbers = re.split(r"\s*,\s*|\s+", text.strip("[]() "))
+    if len(numbers) == 4 and all(re.fullmatch(r"\d{1,9}(\.0*)?", each) for each in numbers):
+        window = Window(*(int(float(each)) for each in numbers))
+        if window.width and window.height:
+            return window
+    raise UserError(
+        "--window should be LEFT,TOP,WIDTH,HEIGHT in whole pixels of the image, as in "
+        f"13,23,1216,352, and not {text[:60]!r}."
+    )
+
+
+def usual_window(
+    size: Size, image: Size, window: Window | None, fit: Fit | None, multiple: int
+) -> Window | None:
+    """The protocol's window, if the map has its shape and nothing says that it shows more."""
+    if window is None or fit in ("stretch", "pad"):
+        return None
+    if size == window[2:]:
+        return window
+    fits = [same_aspect(size, each, _slack(multiple)) for each in (window[2:], image)]
+    return window if fit is None and fits == [True, False] else None
+
+
+def place_on_window(
+    size: Size, image: Size, window: Window, fit: Fit | None, multiple: int
+) -> Grid:
+    if window.left + window.width > image[0] or window.top + window.height > image[1]:
+        raise Fault(
+            f"is for an image of {image[0]}×{image[1]}, and --window reaches past it. Give its "
+            "left, top, width and height, in the image's pixels."
+        )
+    on = place(size, window[2:], fit, multiple, of_window=True)
+    across, down = on.span_x / window.width, on.span_y / window.height
+    left, top = on.left - window.left * across, on.top - window.top * down
+    return Grid(*size, left, top, image[0] * across, image[1] * down)
+
+
+def _slack(multiple: int) -> float:
+    return max(1, multiple / 2)
+
+
+def place(
+    size: Size, image: Size, fit: Fit | None, multiple: int = 1, *, of_window: bool = False
+) -> Grid:
     """Crops and pads are taken to be centred."""
     width, height = size
     whole = Grid(width, height, 0, 0, width, height)
-    slack = max(1, multiple / 2)
+    slack = _slack(multiple)
     if same_aspect(size, image, slack):
         return whole
-    sizes = f"is {width}×{height}, and the item's image is {image[0]}×{image[1]}"
+    covered = "the window" if of_window else "the item's image"
+    sizes = f"is {width}×{height}, and {covered} is {image[0]}×{image[1]}"
     if same_aspect((height, width), image, slack):
         raise Fault(f"{sizes}, so the map is transposed or rotated. Save it as (height, width).")
     if fit is None:
+        for window in filter(None, (each.window(image) for each in PROTOCOLS.values())):
+            if size == window[2:] and max(window[:2]) < 32:
+                raise Fault(
+                    f"{sizes}, so it looks like KITTI's benchmark crop. Use one of the KITTI "
+                    f"protocols, or pass --window {','.join(map(str, window))}."
+                )
         raise Fault(
-            f"{sizes}, another aspect ratio. Say how the model's input was made: --fit stretch, "
-            "--fit crop (resized, then centre-cropped) or --fit pad (resized, then padded evenly)."
+            f"{sizes}, another aspect ratio. If the map covers only a part of the image, say which "
+            "with --window LEFT,TOP,WIDTH,HEIGHT. Or say how the model's input was resized: --fit "
+            "stretch, --fit crop (then centre-cropped) or --fit pad (then padded evenly)."
         )
     if fit == "stretch":
         return whole
@@ -42,8 +98,18 @@ def _span(exact: float, side: int, multiple: int) -> float:
     return exact if multiple == 1 else max(round(exact / multiple), 1) * multiple
 
 
+def is_centred(grid: Grid) -> bool:
+    off = grid.width - grid.span_x - 2 * grid.left, grid.height - grid.span_y - 2 * grid.top
+    return max(map(abs, off)) < 1e-6
+
+
 def describe(grid: Grid, image: Size) -> str:
     size = int(grid.width), int(grid.height)
+    if not is_centred(grid):
+        across, down = image[0] / grid.span_x, image[1] / grid.span_y
+        window = -grid.left * across, -grid.top * down, size[0] * across, size[1] * down
+        numbers = ",".join(str(round(number)) for number in window)
+        return f"{size[0]}×{size[1]}, on the window {numbers} of {image[0]}×{image[1]}"
     if size == image:
         return f"{size[0]}×{size[1]}, the image's size"
     if grid.left or grid.top:

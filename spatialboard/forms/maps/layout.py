@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 from spatialboard.errors import UserError, suggestion
 from spatialboard.forms.containers.opening import DEPTH_KEYS
-from spatialboard.forms.maps.predictions import Depth
+from spatialboard.forms.maps.grids import Size, parse_window, place, place_on_window, usual_window
+from spatialboard.forms.maps.predictions import Depth, Grid
 from spatialboard.forms.maps.presets import PRESETS, Preset
+from spatialboard.forms.maps.protocols import DepthProtocol, Window
 from spatialboard.forms.options import Quantity, Reading
 from spatialboard.forms.request import Request
 
@@ -46,6 +48,18 @@ class Layout:
     given_camera: bool
     # Whether depth has to be in metres to score well.
     needs_metres: bool
+    window: Window | None
+    # The task's, whose window a map may cover without saying so.
+    protocol: DepthProtocol
+
+    def grid(self, size: Size, image: Size) -> Grid:
+        fit, multiple = self.options.fit, self.preset.multiple
+        window = self.window or usual_window(
+            size, image, self.protocol.window(image), fit, multiple
+        )
+        if window is None:
+            return place(size, image, fit, multiple)
+        return place_on_window(size, image, window, fit, multiple)
 
     @property
     def reads_camera(self) -> bool:
@@ -94,6 +108,8 @@ def layout_for(
     )
     if options.pattern is not None and options.pattern.count("{id}") != 1:
         raise UserError("--pattern should hold {id} once, as in '{id}/depth.npy'.")
+    if options.window is not None and options.fit == "pad":
+        raise UserError("A window cannot be padded. Cut the padding off, and leave --fit pad out.")
     return Layout(
         options,
         preset,
@@ -106,6 +122,8 @@ def layout_for(
         converts_by_camera=quantity == "ray" or bool(reading.canonical_focal),
         given_camera=request.track.intrinsics == "given",
         needs_metres=needs_metres,
+        window=None if options.window is None else parse_window(options.window),
+        protocol=getattr(request.task.spec, "rules", DepthProtocol()),
     )
 
 

@@ -1,5 +1,6 @@
 """Maps from files or from memory, reduced to patches or, one at a time, to whole frames."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ from spatialboard.forms.maps.map_files import MapFiles
 from spatialboard.forms.maps.outputs import Beside, Output, Outputs
 from spatialboard.forms.maps.predictions import PATCH, Maps, Patches, WholeMap
 from spatialboard.forms.maps.reducing import Reducer
+from spatialboard.forms.maps.single_map_checks import NEAREST_IF_MILLIMETRES
 from spatialboard.forms.maps.value_checks import SAMPLED_MAPS, Survey, sampled, verdict
 from spatialboard.forms.records import Records
 from spatialboard.forms.request import ReadResult, Request, Source
@@ -31,12 +33,13 @@ from spatialboard.forms.request import ReadResult, Request, Source
 Record = TypeVar("Record")
 
 _PREVIEWED_MAPS = 4
+_USUAL = 1.25
 _CAMERA_KEYS = {*MATRIX_KEYS, *FOCAL_KEYS, *FOV_KEYS}
 _WITH_A_MAP = ("intrinsics", "focal", "fov", "mask", "extrinsics", "pose")
 
 
 class MapReader(Reader[Output, Record]):
-    """The first maps that it reduces are also looked at whole, for mistakes of unit or frame."""
+    """The first point maps that it reduces are also looked at whole, for a mistake of frame."""
 
     checked_first = SAMPLED_MAPS
 
@@ -69,11 +72,11 @@ class MapReader(Reader[Output, Record]):
     def split(self, name: str, extra: Any, count: int) -> Sequence[Any]:
         return one_each(name, extra, count, is_one_camera if name == "intrinsics" else None)
 
-    def look(self, item: Item, output: Output, *, whole: bool) -> None:
+    def look(self, item: Item, output: Output) -> None:
         self.looked_at += 1
         self.survey.integers |= output.raster.dtype.kind != "f"
-        if whole or self.layout.channels == 3:
-            self.survey.look(item, output)
+        if self.layout.channels == 3:
+            self.survey.project(item, output)
         if self.request.preview and len(self.shown) < _PREVIEWED_MAPS:
             # The model may use its buffer again.
             frame = self.reducer.frame(item, output)
@@ -101,11 +104,23 @@ class MapReader(Reader[Output, Record]):
 
 
 class PatchReader(MapReader[NDArray[Any]]):
+    """A whole map costs far more than its patches, so it is checked only if they are unusual."""
+
+    # The range of marked depths that the maps which passed that check have made usual.
+    nearest, farthest = math.inf, 0.0
+
     def reduce(self, item: Item, output: Output) -> NDArray[Any]:
         record = self.reducer.patch(item, output)
-        # A whole map costs far more than its patches, and with a value over 1 it is not normalised.
+        depths = record["z"]
+        first, second = depths.item(0, 1, 1), depths.item(1, 1, 1)
+        z = first if first > second or math.isnan(second) else second
+        unusual = z > 0 and not self.nearest <= z <= self.farthest
+        if unusual and self.reducer.plan(item, output).checked:
+            self.reducer.frame(item, output)
+            self.nearest = min(self.nearest, z / _USUAL)
+            self.farthest = min(max(self.farthest, z * _USUAL), NEAREST_IF_MILLIMETRES)
         if self.looked_at < SAMPLED_MAPS:
-            self.look(item, output, whole=not (record["z"] > 1).any())
+            self.look(item, output)
         return record
 
     def dump(self, record: NDArray[Any]) -> bytes:
@@ -124,7 +139,7 @@ class PatchReader(MapReader[NDArray[Any]]):
 class WholeMapReader(MapReader[WholeMap | None]):
     def reduce(self, item: Item, output: Output) -> WholeMap:
         if self.looked_at < SAMPLED_MAPS:
-            self.look(item, output, whole=False)
+            self.look(item, output)
         return self.reducer.frame(item, output)
 
     def dump(self, record: WholeMap | None) -> bytes:

@@ -1,7 +1,7 @@
 """One frame's output as z on its item's image: whole, or just around the marked pixels."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from spatialboard.board.items import Item
 from spatialboard.forms.faults import Fault
 from spatialboard.forms.maps.cameras import FAILED, Camera, Pinhole, in_image, on_grid
-from spatialboard.forms.maps.grids import Size, place
+from spatialboard.forms.maps.grids import Size
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import recover_pose
 from spatialboard.forms.maps.predictions import PATCH, Grid, WholeMap, on_map
+from spatialboard.forms.maps.single_map_checks import check_map
 from spatialboard.forms.maps.units import PASS_SCALE, check_unit_known
 
 _BLANK = np.full((), np.nan, PATCH)
@@ -39,9 +40,12 @@ class Conversion(NamedTuple):
     lens: Pinhole | None
     # Stored units a metre.
     scale: float
-    invalid: float | None
+    # Stored values that mean no prediction.
+    holes: list[float]
     # Whether the stored values are z already.
     plain: bool
+    # Whether it must look like metres. --scale 1 vouches for floats.
+    checked: bool
 
 
 class Reducer:
@@ -69,12 +73,14 @@ class Reducer:
         given: Pinhole | None,
     ) -> Conversion:
         layout, options = self.layout, self.layout.options
-        scale, invalid = options.scale, options.invalid
+        scale, holes = options.scale, [] if options.invalid is None else [options.invalid]
+        checked = layout.needs_metres and not (scale == 1 and dtype.kind == "f")
         if dtype.kind != "f" and layout.depth == "depth":
             scale = scale or layout.preset.scale
             check_unit_known(dtype, scale, PASS_SCALE)
-            invalid = 0 if invalid is None else invalid
-        grid = place((width, height), image, options.fit, layout.preset.multiple)
+            # In a relative map, these two are merely the ends of its range.
+            holes += [0, 65535] if dtype.str[1:] == "u2" else [0]
+        grid = layout.grid((width, height), image)
         own = in_image(camera, grid, image, options) if camera and layout.reads_camera else None
         if own is None and layout.demands_camera:
             tried = f" No camera for it was found in files such as {self.camera_like}."
@@ -86,8 +92,9 @@ class Reducer:
         scale = scale or 1
         if options.canonical_focal and lens:
             scale *= options.canonical_focal / ((lens[0] + lens[1]) / 2)
-        plain = scale == 1 and invalid is None and layout.channels == 1 and layout.quantity != "ray"
-        return Conversion(grid, own if layout.scores_camera else None, lens, scale, invalid, plain)
+        plain = scale == 1 and not holes and layout.channels == 1 and layout.quantity != "ray"
+        scored = own if layout.scores_camera else None
+        return Conversion(grid, scored, lens, scale, holes, plain, checked)
 
     def patch(self, item: Item, output: Output) -> NDArray[Any]:
         """The item's PATCH record."""
@@ -111,7 +118,7 @@ class Reducer:
         windows = raster.windows(boxes) if boxes else []
         masks = output.mask.windows(boxes) if output.mask and boxes else None
         for at, ((top, left, rows, columns), row, column, mark) in enumerate(marks):
-            values = windows[at]
+            values = _without_overflow(windows[at])
             if masks or not plan.plain:
                 values = self._convert(
                     values, masks[at] if masks else None, top, left, plan, output
@@ -129,13 +136,16 @@ class Reducer:
         return record
 
     def frame(self, item: Item, output: Output, *, points: bool = False) -> WholeMap:
-        """The whole map. Plain float32 or float16 is not copied."""
+        """The whole map. Plain float32 or float16 is not copied. A wrong unit is a Fault."""
         plan = self.plan(item, output)
         output, intrinsics = self._posed(plan, output)
-        values = output.raster.whole()
+        values = stored = _without_overflow(output.raster.whole())
         if output.mask or not plan.plain:
             mask = output.mask.whole() if output.mask else None
             values = self._convert(values, mask, 0, 0, plan, output)
+        if plan.checked:
+            invalid = self.layout.options.invalid
+            check_map(stored, values[..., -1], scaled=plan.scale != 1, invalid=invalid)
         if not (values.shape[2] == 3 and (points or self._keeps_points(intrinsics))):
             values = values[..., -1]
         dtype = np.float16 if values.dtype == np.float16 else np.float32
@@ -169,6 +179,7 @@ class Reducer:
         output: Output,
     ) -> NDArray[Any]:
         """Part of a map as z, or as camera-frame points, with NaN where it is invalid."""
+        points = stored.shape[-1] > 1
         if output.pose is not None:
             # A world's origin may be far away, so single precision comes only after the motion.
             metres = np.divide(stored, plan.scale, dtype=np.float64)
@@ -181,8 +192,18 @@ class Reducer:
             down = (np.arange(top, top + len(values), dtype=np.float32)[:, None] - cy) / fy
             across = (np.arange(left, left + values.shape[1], dtype=np.float32) - cx) / fx
             values /= np.sqrt(1 + down**2 + across**2)[..., None]
-        if plan.invalid is not None:
-            np.copyto(values, np.nan, where=(stored == plan.invalid).all(-1, keepdims=True))
+        if plan.holes:
+            marked = reduce(np.logical_or, (stored == hole for hole in plan.holes))
+            np.copyto(values, np.nan, where=marked.all(-1, keepdims=True) if points else marked)
         if mask is not None:
             np.copyto(values, np.nan, where=mask < 0.5)
         return np.asarray(values)
+
+
+def _without_overflow(stored: NDArray[Any]) -> NDArray[Any]:
+    """Past its range, float16 becomes infinite or stays at its largest value, 65504."""
+    if stored.itemsize != 2 or stored.dtype.kind != "f":
+        return stored
+    # NumPy compares float16 slowly, and its bits have the same order.
+    overflowed = stored.view(stored.dtype.str.replace("f", "u")) & 0x7FFF >= 0x7BFF
+    return np.where(overflowed, np.float16(np.nan), stored) if overflowed.any() else stored

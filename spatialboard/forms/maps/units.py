@@ -16,6 +16,8 @@ SCALE_MEANING = (
     "--scale is the number of stored units per metre: 1000 for millimetres, 100 for centimetres, "
     "256 for KITTI, 1 for metres."
 )
+REALLY_METRES = " If they really are metres, pass --scale 1."
+TINY_METRES = 0.01
 
 
 def check_unit_known(dtype: np.dtype[Any], scale: float | None, advice: str) -> None:
@@ -26,7 +28,7 @@ def check_unit_known(dtype: np.dtype[Any], scale: float | None, advice: str) -> 
 
 def predicted_in_wrong_unit(median: float, *, scaled: bool) -> bool:
     """For the median of a method's depths. A tiny one is a mistake only if a scale made it so."""
-    return median >= 100 or (scaled and median < 0.01)
+    return median >= 100 or (scaled and median < TINY_METRES)
 
 
 def captured_in_wrong_unit(median: float) -> bool:

@@ -1,4 +1,4 @@
-"""Mistakes that show only in the values, looked for in a sample; and an account of the maps."""
+"""Mistakes that show only when most maps share them; and an account of the maps."""
 
 import math
 import random
@@ -18,7 +18,7 @@ from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import projects_onto_itself
 from spatialboard.forms.maps.predictions import Grid, Patches, WholeMap
 from spatialboard.forms.maps.reducing import Reducer
-from spatialboard.forms.maps.units import SCALE_MEANING, predicted_in_wrong_unit
+from spatialboard.forms.maps.units import REALLY_METRES, SCALE_MEANING, predicted_in_wrong_unit
 
 SAMPLED_MAPS = 12
 _SAMPLES_A_SIDE = 64
@@ -41,26 +41,20 @@ class Survey:
     placed: list[tuple[Grid, grids.Size]] = field(default_factory=list)
     # Horizontal focal lengths, as shares of the image's width.
     focals: list[float] = field(default_factory=list)
-    unit_ranges: int = 0
 
-    def look(self, item: Item, output: Output) -> None:
+    def project(self, item: Item, output: Output) -> None:
         plan, frame = self.reducer.plan(item, output), self.reducer.frame(item, output, points=True)
-        self.note(item, frame)
-        if frame.values.ndim == 3:
-            lens = plan.lens if plan.lens and math.isfinite(plan.lens[0]) else None
-            if (fits := projects_onto_itself(frame.values, lens)) is not None:
-                self.projecting[item.id] = fits
+        lens = plan.lens if plan.lens and math.isfinite(plan.lens[0]) else None
+        if (fits := projects_onto_itself(frame.values, lens)) is not None:
+            self.projecting[item.id] = fits
 
     def note(self, item: Item, frame: WholeMap) -> None:
         z = frame.values[..., 2] if frame.values.ndim == 3 else frame.values
         step = max(max(z.shape) // _SAMPLES_A_SIDE, 1)
-        coarse = z[::step, ::step].astype(np.float32).ravel()
-        self.values.append(coarse)
+        self.values.append(z[::step, ::step].astype(np.float32).ravel())
         self.placed.append((frame.grid, item.size))
         if frame.intrinsics:
             self.focals.append(frame.intrinsics[0] / item.size[0])
-        if coarse.min() >= 0 and coarse.max() <= 1:
-            self.unit_ranges += bool(z.min() == 0 and z.max() == 1)
 
 
 def verdict(
@@ -117,21 +111,17 @@ def _check_points(where: str, survey: Survey, layout: Layout) -> None:
 
 
 def _check_unit(where: str, median: float, survey: Survey, values: NDArray[Any]) -> None:
+    """One map in centimetres could be a far landscape, and one below zero a failure."""
     layout = survey.reducer.layout
     scale = layout.options.scale
     if scale == 1 and not survey.integers:
         return
-    sure = "" if survey.integers else " If they really are metres, pass --scale 1."
+    sure = "" if survey.integers else REALLY_METRES
     absurd = predicted_in_wrong_unit(median, scaled=bool(scale or layout.preset.scale))
     if absurd and layout.needs_metres:
         raise UserError(
             f"{where}: the median depth would be {median:.4g} m, which looks like a mistake of "
             f"unit. {SCALE_MEANING} If the values are disparities, say so with --quantity.{sure}"
-        )
-    if 2 * survey.unit_ranges > len(survey.values) and layout.needs_metres:
-        raise UserError(
-            f"{where}: the maps run from exactly 0 to exactly 1, so they are normalised and not in "
-            f"metres. Save the model's metric output, or pass --quantity relative-depth.{sure}"
         )
     if 2 * np.count_nonzero(values < 0) > values.size and math.isnan(median):
         raise UserError(
