@@ -175,6 +175,13 @@ def test_a_prediction_beside_other_replies_is_in_doubt(tmp_path, ids, other):
     assert read(task, path, answer_column=other) == [["No idea"]]
 
 
+@pytest.mark.parametrize("rows", [[{"index": 0, "answer": "A"}], {0: {"pid": 0, "answer": "A"}}])
+def test_a_toolkits_dataset_is_not_taken_for_its_log(tmp_path, rows):
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    with pytest.raises(UserError, match="'answer' may be the truth"):
+        read(quiz(tmp_path, range(1)), tmp_path / "a.json")
+
+
 def lmms(path, order, each=lambda at: {}):
     """The reply says which item the row really is."""
     rows = ({"doc_id": n, "filtered_resps": str(at)} | each(at) for n, at in enumerate(order))

@@ -84,6 +84,9 @@ def toolkit_of(where: str, columns: Mapping[str, Any], reading: Reading) -> Tool
         replies = replies[:1]
         if rivals := [name for name in _named_as_replies(columns) if name not in replies]:
             raise in_doubt(where, replies[0], rivals[0])
+        # The datasets of VLMEvalKit and MathVista are their logs without the replies.
+        if replies == ["answer"] and (ids == ["index"] or "pid" in columns):
+            raise in_doubt(where, "answer", "pid" if "pid" in columns else "index")
     return replace(toolkit, ids=tuple(ids or toolkit.ids), replies=tuple(replies))
 
 
