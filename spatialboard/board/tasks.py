@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from spatialboard.board.benchmarks import BenchmarkSpec, TaskSpec
+from spatialboard.board.editions import Wording, wording_of
 from spatialboard.board.items import Item, items_fingerprint, read_items
 from spatialboard.board.records import reserved_fault, validate
 from spatialboard.errors import Problems, UserError, suggestion
@@ -88,6 +89,10 @@ class Task:
     @cached_property
     def fingerprint(self) -> str:
         return items_fingerprint(self.items)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return wording_of(self.fingerprint, [self.items[position] for position in self.by_id])
 
     @cached_property
     def by_id(self) -> list[int]:

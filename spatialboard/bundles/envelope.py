@@ -19,6 +19,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 from pydantic import Field, ValidationError
 
 from spatialboard import limits
+from spatialboard.board.editions import Wording
 from spatialboard.board.records import Format, Record
 from spatialboard.bundles.refusals import Refusal
 
@@ -38,12 +39,18 @@ class Header(Record):
     task: str
     track: str
     items: str
+    shown: str | None = None
+    options: str | None = None
     form: str
     quantity: str | None = None
     key: str
     chunks: Annotated[int, Field(ge=1, le=limits.TASK_ITEMS)]
     # Random, so that chunks cannot move between two bundles with otherwise equal headers.
     nonce: str
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.items, self.shown, self.options)
 
 
 class UnknownFormat(Refusal):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spatialboard import limits
 from spatialboard.board.config import CONFIG_FILE
+from spatialboard.board.editions import ItemHistory
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import DESCRIPTION, Entry, Method
 from spatialboard.board.tasks import Task
@@ -17,6 +18,7 @@ from spatialboard.errors import UserError, suggestion
 from spatialboard.kinds.registry import BUILT_IN, find_kind
 from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.kinds.task_metrics import kind_of
+from spatialboard.results.item_history import current_history, history_file
 from spatialboard.results.ledger import ledger_file, read_ledger
 from spatialboard.results.reported import read_reported
 from spatialboard.results.schema import read_results, results_file
@@ -86,6 +88,12 @@ def check_submissions(
                 "is not a method's folder, named with at most 80 letters, digits, '.', '-' and "
                 "'_'. Remove it; `spatialboard pack` makes the folder.",
             )
+    histories = {}
+    for task in readable.values():
+        with faults.reading(history_file(board, task)):
+            histories[task.id], undecided = current_history(board, task, methods)
+            if undecided and task.items:
+                faults.add(task.items_file, undecided)
     for method in methods.values():
         description = f"submissions/{method.id}/{DESCRIPTION}"
         faults.extend(BoardFault(description, problem) for problem in method.problems)
@@ -99,7 +107,7 @@ def check_submissions(
                 )
         for entry in method.entries:
             try:
-                _check_entry(board, method, entry, readable, key_ids)
+                _check_entry(board, method, entry, histories, key_ids)
             except UserError as error:
                 if isinstance(entry.source, Path):
                     faults.add(entry.source, str(error))
@@ -122,12 +130,12 @@ def _check_entry(
     board: Board,
     method: Method,
     entry: Entry,
-    readable: Mapping[str, Task],
+    histories: Mapping[str, ItemHistory],
     key_ids: Collection[str] | None,
 ) -> None:
     task = board.task(entry.task)
     task.track(entry.track)
-    if task.id not in readable or method.submission is None or key_ids is None:
+    if task.id not in histories or method.submission is None or key_ids is None:
         return
     task.require_open()
     if not key_ids:
@@ -141,4 +149,5 @@ def _check_entry(
     elif entry.source.lstat().st_size > limits.BUNDLE_IN_GIT_BYTES:
         raise Refusal("too-large")
     else:
-        inspect_bundle(entry.source, entry, method.submission.owner, task, key_ids)
+        owner = method.submission.owner
+        inspect_bundle(entry.source, entry, owner, task, key_ids, histories[task.id])

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from spatialboard import limits
+from spatialboard.board.editions import ItemHistory
 from spatialboard.board.records import FORMAT
 from spatialboard.board.submissions import Entry
 from spatialboard.board.tasks import Task
@@ -35,7 +36,9 @@ def write_bundle(
         owner=owner,
         task=task.id,
         track=track,
-        items=task.fingerprint,
+        items=task.wording.items,
+        shown=task.wording.shown,
+        options=task.wording.options,
         form=form.name,
         quantity=getattr(predictions, "quantity", None),
         key=key_id(key),
@@ -46,7 +49,7 @@ def write_bundle(
 
 
 def inspect_bundle(
-    path: Path, entry: Entry, owner: str, task: Task, key_ids: Collection[str]
+    path: Path, entry: Entry, owner: str, task: Task, key_ids: Collection[str], history: ItemHistory
 ) -> Envelope:
     """All that can be checked without the private key. Raises a Refusal."""
     envelope = read_envelope(path)
@@ -56,7 +59,7 @@ def inspect_bundle(
     place = (entry.method, owner, entry.task, entry.track)
     if (header.method, header.owner, header.task, header.track) != place:
         raise Refusal("wrong-place")
-    if header.items != task.fingerprint:
+    if not history.accepts(header.wording):
         raise Refusal("stale-items")
     if header.key not in key_ids:
         raise Refusal("unknown-key")

@@ -72,7 +72,7 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
         if figure.same_items
     ]
     return {
-        "items": digest(text_digest(task.items_file) if task.items_file.exists() else None),
+        "items": items_digest(task),
         "settings": digest(
             as_json(spec.model_dump(exclude=_NOT_OF_A_TASK)),
             spec.tracks[track].model_dump(exclude=_NOT_OF_A_TRACK),
@@ -85,6 +85,10 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
         "statistics": digest(STATISTICS_VERSION),
         "reported": digest(cited),
     }
+
+
+def items_digest(task: Task) -> str:
+    return digest(text_digest(task.items_file) if task.items_file.exists() else None)
 
 
 def scoring_digest(task: Task) -> str:

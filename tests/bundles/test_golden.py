@@ -86,3 +86,11 @@ def test_a_later_format_is_refused_by_name(board):
     path = board / "results/golden/choice/default.json"
     path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
     assert "format 2 is unknown" in run("table", "golden/choice", board=board, expect=1).err
+
+
+def test_a_stored_bundle_is_kept_for_a_new_question_only_as_a_correction(board):
+    path = board / "benchmarks/golden/choice/items.jsonl"
+    path.write_text(path.read_text().replace('"split"', '"question": "Which?", "split"', 1))
+    assert "--correction golden/choice" in run("score", board=board, expect=1).err
+    run("score", "--correction", "golden/choice", board=board)
+    assert_expected(board)

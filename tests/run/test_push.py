@@ -50,7 +50,7 @@ def test_it_pulls_scores_and_pushes_results_alone(board, remote, other):
     assert "not pushed: submissions/unmerged" in run("score", "--push", board=board).err
     assert published(other) == {"first": 75, "second": 90}
     files = git(remote, "show", "--name-only", "--format=", "main").splitlines()
-    assert len(files) == 4 and all(name.startswith("results/") for name in files)
+    assert len(files) == 6 and all(name.startswith("results/") for name in files)
     assert git(board, "rev-parse", "HEAD") == git(remote, "rev-parse", "main")
     assert git(board, "status", "--short") == "A  notes.txt\n?? submissions/unmerged/"
 

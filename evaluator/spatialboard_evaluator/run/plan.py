@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spatialboard import limits
+from spatialboard.board.editions import ItemHistory
 from spatialboard.board.folder import Board
 from spatialboard.board.items import TRUTH_FILE
 from spatialboard.board.submissions import Entry, Method, read_methods
@@ -13,9 +14,10 @@ from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Reason, Refusal
 from spatialboard.check.slices import empty_slices, fields_in
-from spatialboard.errors import Problems
+from spatialboard.errors import Problems, UserError
 from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.results import fingerprints as prints
+from spatialboard.results.item_history import Ruling, current_history, history_file
 from spatialboard.results.ledger import Ledger, ledger_file, read_ledger
 from spatialboard.results.schema import Results, read_results, results_file
 from spatialboard_evaluator.run.failures import BoardChanged
@@ -43,6 +45,7 @@ class Candidate:
 class TrackPlan:
     board: Board
     key_ids: tuple[str, ...]
+    history: ItemHistory
     truth: Truth
     track: str
     fingerprints: dict[str, str]
@@ -66,10 +69,11 @@ class TrackPlan:
         return [name for name, now in self.fingerprints.items() if before.get(name) != now]
 
     def cache_key(self, *parts: object) -> str:
-        return prints.digest([self.fingerprints[name] for name in prints.OF_TERMS], parts)
+        of_terms = [self.fingerprints[name] for name in prints.OF_TERMS]
+        return prints.digest(of_terms, self.history.edition, parts)
 
 
-def plan_board(board: Board, say: Say) -> list[TrackPlan]:
+def plan_board(board: Board, say: Say, rulings: Mapping[str, Ruling]) -> list[TrackPlan]:
     """A plan for each track of each open task. A missing or wrong key or truth raises."""
     _refuse_links(board)
     methods = read_methods(board)
@@ -81,7 +85,7 @@ def plan_board(board: Board, say: Say) -> list[TrackPlan]:
     with Problems() as problems:
         for task in board.tasks.values():
             with problems.collect():
-                plans += _plan_task(board, task, methods, entered)
+                plans += _plan_task(board, task, methods, entered, rulings.get(task.id))
     for plan in plans:
         entered.pop((plan.task.id, plan.track))
     for (name, track), entries in entered.items():
@@ -95,6 +99,7 @@ def _plan_task(
     task: Task,
     methods: Mapping[str, Method],
     entered: Mapping[tuple[str, str], list[Entry]],
+    ruling: Ruling | None,
 ) -> Iterator[TrackPlan]:
     # Before the items are read, for the reason that the truth is digested first.
     public = {track: prints.public_fingerprints(task, track) for track in task.spec.tracks}
@@ -104,23 +109,29 @@ def _plan_task(
     key_ids = tuple(keys.public_keys(board))
     truth, of_truth = fingerprinted_truth(board, task, key_ids)
     empty_slices(task, fields_in((*task.items, *truth.lines)))
+    history, undecided = current_history(board, task, methods, ruling)
+    if undecided:
+        raise UserError(f"{task.items_file}: {undecided}")
     for track in task.spec.tracks:
         entries = entered[task.id, track]
         built = prints.architectures({entry.method: methods[entry.method] for entry in entries})
         yield TrackPlan(
             board,
             key_ids,
+            history,
             truth,
             track,
             {"truth": of_truth} | public[track] | {"architectures": prints.digest(built)},
-            [_candidate(board, entry, methods[entry.method], key_ids) for entry in entries],
+            [_candidate(task, each, methods[each.method], key_ids, history) for each in entries],
             built,
             read_results(board, task.id, track),
             read_ledger(board, task.id, track),
         )
 
 
-def _candidate(board: Board, entry: Entry, method: Method, key_ids: Sequence[str]) -> Candidate:
+def _candidate(
+    task: Task, entry: Entry, method: Method, key_ids: Sequence[str], history: ItemHistory
+) -> Candidate:
     if method.submission is None:
         return Candidate(entry, None, None, "bad-submission")
     owner, source = method.submission.owner, entry.source
@@ -129,7 +140,7 @@ def _candidate(board: Board, entry: Entry, method: Method, key_ids: Sequence[str
     try:
         if source.lstat().st_size > limits.BUNDLE_IN_GIT_BYTES:
             raise Refusal("too-large")
-        inspect_bundle(source, entry, owner, board.tasks[entry.task], key_ids)
+        inspect_bundle(source, entry, owner, task, key_ids, history)
         return Candidate(entry, owner, prints.file_sha256(source))
     except Refusal as refusal:
         return Candidate(entry, owner, None, refusal.reason)
@@ -150,6 +161,7 @@ def _refuse_links(board: Board) -> None:
     check(*board.root.glob("benchmarks/*/benchmark.yml"))
     for task in board.tasks.values():
         check(task.items_file, task.folder / TRUTH_FILE, task.benchmark.folder / "reported.csv")
+        check(history_file(board, task))
         for track in task.spec.tracks:
             check(results_file(board, task.id, track), ledger_file(board, task.id, track))
 

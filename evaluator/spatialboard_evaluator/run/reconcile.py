@@ -34,7 +34,13 @@ class Reconciler:
     def __init__(self, plan: TrackPlan, workers: Workers, day: date, say: Say) -> None:
         self.plan, self.workers, self.day, self.say = plan, workers, day, say
         self.examiner = BundleScorer(
-            plan.board, plan.key_ids, plan.truth, plan.track, workers.device, plan.fingerprints
+            plan.board,
+            plan.key_ids,
+            plan.history,
+            plan.truth,
+            plan.track,
+            workers.device,
+            plan.fingerprints,
         )
         self.cache = Cache(plan.board.cache / plan.task.id / plan.track)
         self.candidates = {candidate.entry.method: candidate for candidate in plan.candidates}

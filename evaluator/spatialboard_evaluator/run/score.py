@@ -2,19 +2,21 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
 from spatialboard import atomic
+from spatialboard.board.editions import Cause, ItemHistory
 from spatialboard.board.folder import Board
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
 from spatialboard.results.fingerprints import CAUSES
+from spatialboard.results.item_history import Ruling, history_file
 from spatialboard.results.ledger import ledger_file, today
-from spatialboard.results.schema import results_file, stored_text
+from spatialboard.results.schema import read_stored, results_file, stored_text
 from spatialboard_evaluator.run import changes, closed_tracks
 from spatialboard_evaluator.run.failures import BoardChanged, discreetly
 from spatialboard_evaluator.run.plan import Say, plan_board
@@ -22,6 +24,13 @@ from spatialboard_evaluator.run.reconcile import Reconciler
 from spatialboard_evaluator.run.workers import Workers, work_folder
 
 _RESTARTS = 3
+_RECORDED: dict[Cause, str] = {
+    "first": "its items are recorded",
+    "restored": "its items are as they were before",
+    "reworded": "its options are reworded, and earlier bundles still count",
+    "correction": "its items are corrected, and earlier bundles still count",
+    "new-questions": "its items ask new questions, and earlier bundles no longer count",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class ScoreOptions:
     workers: Workers
     dry: bool
     say: Say
+    # By task: what the maintainer says of the change to its items.
+    rulings: Mapping[str, Ruling]
 
 
 @contextmanager
@@ -60,11 +71,19 @@ def score_board(board: Board, run: ScoreOptions) -> list[str]:
 
 
 def _score(board: Board, run: ScoreOptions) -> list[str]:
-    day, plans = today(), plan_board(board, run.say)
+    day, plans = today(), plan_board(board, run.say, run.rulings)
     leftovers = closed_tracks.left_behind(board, {(plan.task.id, plan.track) for plan in plans})
     reconcilers = [Reconciler(plan, run.workers, day, run.say) for plan in plans]
     lines: list[str] = []
     files = {}
+    # These are written first, so that no score is public without the ruling behind it.
+    revised = []
+    for task, history in {plan.task: plan.history for plan in plans}.items():
+        if history != read_stored(path := history_file(board, task), ItemHistory):
+            files[path] = stored_text(history)
+            revised.append(f"{task.id}: {_RECORDED[history.revisions[-1].cause]}")
+        elif task.id in run.rulings:
+            run.say(f"{task.id}: its items ask what they did at the last run. Nothing is recorded.")
     for reconciler in reconcilers:
         plan, outcome = reconciler.plan, reconciler.run()
         if outcome.results == plan.previous:
@@ -76,6 +95,8 @@ def _score(board: Board, run: ScoreOptions) -> list[str]:
         files[ledger_file(board, plan.task.id, plan.track)] = stored_text(ledger)
         files[results_file(board, plan.task.id, plan.track)] = stored_text(outcome.results)
     lines += (f"{old.task} ({old.track}): {CAUSES['closed']}" for old, _ in leftovers)
+    if run.rulings or not lines:
+        lines += revised
     if run.dry:
         return lines
 

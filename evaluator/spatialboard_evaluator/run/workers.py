@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from spatialboard import limits
+from spatialboard.board.editions import ItemHistory
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
@@ -44,6 +45,7 @@ class BundleScorer:
 
     board: Board
     key_ids: tuple[str, ...]
+    history: ItemHistory
     truth: Truth
     track: str
     device: str
@@ -67,7 +69,7 @@ class BundleScorer:
         try:
             with self._as_file(candidate, sealed) as path:
                 envelope = inspect_bundle(
-                    path, candidate.entry, candidate.owner, task, self.key_ids
+                    path, candidate.entry, candidate.owner, task, self.key_ids, self.history
                 )
                 key = keys.private_key(self.board, envelope.header.key)
                 return scorer.score(open_bundle(envelope, task, key, again=candidate.scored_before))
@@ -102,7 +104,8 @@ class BundleScorer:
         place = replace(board, root=board.root.resolve(), private=board.private.resolve())
         # The nonce has a worker that outlives this run read its truth again for the next.
         nonce = secrets.token_hex(8)
-        parts = (place, self.key_ids, bare, self.track, self.device, self.fingerprints, nonce)
+        rules = (self.key_ids, self.history)
+        parts = (place, rules, bare, self.track, self.device, self.fingerprints, nonce)
         return zlib.compress(pickle.dumps(parts), 1)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -113,11 +116,10 @@ class BundleScorer:
 @lru_cache(maxsize=1)
 def _on_this_worker(public_part: bytes) -> BundleScorer:
     try:
-        place, key_ids, task, track, device, expected, _ = pickle.loads(
-            zlib.decompress(public_part)
-        )
+        place, rules, task, track, device, expected, _ = pickle.loads(zlib.decompress(public_part))
     except ModuleNotFoundError as error:
         raise UserError(f"it lacks {error.name}. Install the board's plug-ins on it.") from None
+    key_ids, history = rules
     private = Path(os.environ.get(PRIVATE_VARIABLE) or place.private).expanduser()
     board = replace(place, private=private)
     if scoring_digest(task) != expected["code"]:
@@ -129,7 +131,7 @@ def _on_this_worker(public_part: bytes) -> BundleScorer:
         truth, of_truth = fingerprinted_truth(board, task, key_ids)
     if of_truth != expected["truth"]:
         raise UserError(f"its truth in {truth.folder} is not the truth here. Copy it over again.")
-    return BundleScorer(board, key_ids, truth, track, device, expected)
+    return BundleScorer(board, key_ids, history, truth, track, device, expected)
 
 
 @dataclass(frozen=True)
