@@ -17,6 +17,7 @@ from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.schema import ANALYSES
 from spatialboard.sheets import Sheet, SheetRow, read_sheet
+from spatialboard.text import composed
 
 REQUIRED = ("task", "split", "method", "metric", "value", "source")
 ABOUT_THE_METHOD = ("family", "architecture", "open_weights", "settings")
@@ -74,7 +75,9 @@ class Reported:
 
 
 def method_id(name: str) -> str:
-    return re.sub(r"[^a-z0-9.]+", "-", name.lower().replace("+", " plus ")).strip("-.")[:80]
+    return re.sub(r"[^a-z0-9.]+", "-", composed(name).lower().replace("+", " plus ")).strip("-.")[
+        :80
+    ]
 
 
 @lru_cache(maxsize=64)
@@ -178,7 +181,8 @@ def _cited(sheet: Sheet, rows: list[SheetRow]) -> Cited:
     about: dict[str, Any] = {}
     for row in rows:
         for column in ("method", "role", *ABOUT_THE_METHOD):
-            if row[column] and about.setdefault(column, row[column]).lower() != row[column].lower():
+            text = composed(row[column])
+            if text and about.setdefault(column, text).lower() != text.lower():
                 raise UserError(
                     f"{sheet.where(row)}: {column} {row[column]!r} differs from "
                     f"{about[column]!r} on an earlier line of the same method."

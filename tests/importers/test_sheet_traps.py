@@ -84,3 +84,13 @@ def test_a_file_named_on_macos_finds_its_items(tmp_path, file, shape):
 def test_one_id_in_both_forms_is_a_repeat(board):
     twice = sheet(lambda n, a: {"id": normalize(["NFC", "NFD"][n], "é")}, "AB")
     assert "is repeated" in imported(board, "b/t", twice, expect=1)
+
+
+def test_a_scene_in_both_forms_is_one_scene(board):
+    both = sheet(lambda n, a: {"scene": normalize(["NFC", "NFD"][n], "café")}, "AB")
+    assert {item["scene"] for item in imported(board, "b/t", both)[0]} == {"café"}
+
+
+def test_merged_scenes_that_were_saved_as_csv_are_refused(board):
+    merged = sheet(lambda n, a: {"scene": "" if n % 6 else f"room{n}"})
+    assert "line 3: scene is empty" in imported(board, "b/t", merged, expect=1)

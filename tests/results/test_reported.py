@@ -173,3 +173,9 @@ def test_a_cited_figure_must_be_possible(tmp_path, metric, value, expected):
         assert expected in run("check", board=tmp_path, expect=1).err
     else:
         assert table(tmp_path, "b/t")["s", "", "reported:m", metric]["value"] == expected
+
+
+def test_a_method_in_both_forms_of_unicode_is_one_method(tmp_path):
+    lines = "t,s,Caf\u00e9,accuracy,61,,,https://a.example\nt,s,Cafe\u0301,kappa,0.5,,,https://a.example"
+    quiz(tmp_path, lines)
+    assert len(read_reported(open_board(tmp_path).benchmarks["b"]).methods) == 1

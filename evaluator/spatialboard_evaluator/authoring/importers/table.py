@@ -13,7 +13,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
 from spatialboard.kinds.registry import find_kind
 from spatialboard.sheets import Sheet, SheetRow, read_sheet
-from spatialboard.text import plain_key
+from spatialboard.text import composed, plain_key
 from spatialboard_evaluator.authoring.importers.install import Question
 
 POINTS = ("x0", "y0", "x1", "y1")
@@ -65,6 +65,12 @@ def read_table(path: Path, task: Task) -> list[Question]:
         for column in ("scene", "group", *sorted(sliced)):
             with problems.collect():
                 _one_spelling(sheet, column)
+        # Items without a scene count as independent, which would narrow every interval.
+        if 0 < len(bare := [row for row in sheet.rows if not row["scene"]]) < len(sheet.rows):
+            raise UserError(
+                f"{sheet.where(bare[0])}: scene is empty, though other rows have one. Name the "
+                "scene in every row. Merged cells lose their value when they are saved as CSV."
+            )
         for row in sheet.rows:
             with problems.collect():
                 item, truth = layout.read_row(sheet, row, task)
@@ -78,7 +84,7 @@ def read_table(path: Path, task: Task) -> list[Question]:
 def _one_spelling(sheet: Sheet, column: str) -> None:
     """'Desk' beside 'desk' would silently become two scenes, or two levels of a slice."""
     spellings: dict[str, str] = {}
-    for value, row in {row[column]: row for row in reversed(sheet.rows)}.items():
+    for value, row in {composed(row[column]): row for row in reversed(sheet.rows)}.items():
         other = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold(), value)
         if other != value:
             raise UserError(
@@ -102,6 +108,7 @@ def _any_kind(sheet: Sheet, row: SheetRow, task: Task) -> dict[str, Any]:
     split = row["split"] if "split" in sheet.columns else task.spec.splits[0]
     item: dict[str, Any] = {"id": row["id"], "split": splits.get(split.lower(), split)}
     item |= {column: row[column] for column in PUBLIC_TEXT if row[column]}
+    item |= {column: composed(item[column]) for column in ("scene", "group") if column in item}
     if images := listed(row["images"]) + listed(row["image"]):
         item["images"] = images
     if row["frame"]:
@@ -120,7 +127,8 @@ def _attributes(sheet: Sheet, row: SheetRow, task: Task, columns: list[str]) -> 
         if spec and spec.bins and row[column] and "|" not in row[column]:
             found[field] = sheet.number(row, column)
         elif row[column]:
-            found[field] = listed(row[column]) if "|" in row[column] else row[column]
+            text = composed(row[column])
+            found[field] = listed(text) if "|" in text else text
     return found
 
 
