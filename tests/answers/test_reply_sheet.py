@@ -36,6 +36,7 @@ def test_each_reply_is_written_as_text_and_nothing_is_sealed(board, tmp_path, co
         ("c", "", "", "'\t+1\r\n@é, ?"),
         ("d", "", "", ""),
     ]
+    assert [row["rule"] for row in rows[:4]] == ["statement", "label", "label", "no rule"]
     assert snapshot(board) == before
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from spatialboard import atomic
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError
-from spatialboard.forms.answers.parser import parser_for
+from spatialboard.forms.answers.parser import explain, parser_for
 from spatialboard.text import never_a_formula
 
 # The mark tells Excel that the text is UTF-8.
-_HEADER = "\ufeffid,item_read_as,sample,read_as,reply\r\n"
+_HEADER = "\ufeffid,item_read_as,sample,read_as,rule,reply\r\n"
 
 
 def check_place(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -32,9 +32,9 @@ def write_replies(path: Path, task: Task, replies: Mapping[int, Sequence[str]]) 
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     for position, item in enumerate(task.items):
-        samples, read = replies.get(position, [""]), parser_for(item, task.spec)
-        vote = read(samples)
+        samples = replies.get(position, [""])
+        vote = parser_for(item, task.spec)(samples)
         for number, reply in enumerate(samples, start=1):
-            cells = (item.id, vote, str(number), read([reply]), reply)
+            cells = (item.id, vote, str(number), *explain(item, task.spec, reply), reply)
             writer.writerow(never_a_formula(cell or "") for cell in cells)
     atomic.write(path, (_HEADER + text.getvalue()).encode(errors="replace"))
