@@ -32,14 +32,20 @@ def as_read(scene, task, track="own", quantity="depth", **options):
 
 def test_65535_is_no_prediction(tmp_path):
     scene = case_scene(tmp_path, "prediction-65535.png")
-    z = as_read(scene, scene.add_dense(), scale=1000).load(0).values
+    z = as_read(scene, task := scene.add_dense(), scale=1000).load(0).values
+    scores = scene.scores(f"{DEPTH} --scale 1000", task=task)
+    assert round(scores["coverage"]) == 83 and scores["abs_rel"] < 0.02
     assert np.isfinite(z).mean() == pytest.approx(5 / 6)
     assert np.nanmax(np.abs(z - scene.depth)) < 6e-4
 
 
 def test_overflow_in_half_precision_is_no_prediction(tmp_path):
     scene = case_scene(tmp_path, "half-mm-overflow.npy")
-    z, true = as_read(scene, scene.add_dense(), scale=1000).load(0).values, 20 * scene.depth
+    true = scene.depth = 20 * scene.depth
+    z = as_read(scene, task := scene.add_dense(), scale=1000).load(0).values
+    scores = scene.scores(f"{DEPTH} --scale 1000", task=task)
+    assert scores["coverage"] == pytest.approx(100 * np.mean(true < 65.5), abs=0.1)
+    assert scores["rmse"] < 3
     assert np.isnan(z[true > 65.5]).all() and np.isfinite(z[true < 65.48]).all()
     assert np.nanmax(np.abs(z / true - 1)) < 2**-10
 

@@ -38,6 +38,8 @@ def test_kittis_benchmark_crop_needs_no_option(tmp_path):
     assert result.account["grid"] == "1216×352, on the window 13,23,1216,352 of 1242×375"
     true = case_plane(1242, 375, 10, 1.6)[23:, 13:1229]
     np.testing.assert_allclose(result.predictions.load(0).values, true, rtol=1e-3)
+    found = spatialboard.evaluate(path, "k/t", board=tmp_path / "board", preset="kitti").items
+    assert found.abs_rel[0] < 0.001 and found.coverage[0] == 100
     with pytest.raises(UserError, match=r"benchmark crop.* --window 13,23,1216,352\.$"):
         read(kitti(tmp_path / "plain", protocol=None), path, scale=256)
 

@@ -82,6 +82,12 @@ def test_names_that_fit_two_scenes_are_refused(tmp_path):
         read(task_of(tmp_path, ("s_1", "s_2")), path)
 
 
+def test_arrays_that_were_made_from_hlocs_files_come_first(tmp_path):
+    matches(tmp_path / "out/m.h5", {PAIR: FORWARD})
+    write(tmp_path / "out/s_1.npz", DENSE)
+    np.testing.assert_array_equal(read(task_of(tmp_path), tmp_path / "out"), BEST)
+
+
 def test_a_zip_of_pairs(tmp_path):
     write(tmp_path / "out/s_1.npz", DENSE)
     shutil.make_archive(tmp_path / "out", "zip", tmp_path, "out")

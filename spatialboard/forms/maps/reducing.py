@@ -18,7 +18,8 @@ from spatialboard.forms.maps.predictions import PATCH, Grid, WholeMap, on_map
 from spatialboard.forms.maps.single_map_checks import check_map
 from spatialboard.forms.maps.units import PASS_SCALE, check_unit_known
 
-_BLANK = np.full((), np.nan, PATCH)
+# As bytes, which are copied several times faster than a record.
+_BLANK = np.full((), np.nan, PATCH).tobytes()
 _NO_CAMERA = (
     "has no intrinsics, and this track scores the method's own. Save them with each map (an .npz "
     "with `depth` and `intrinsics` or `focallength_px`) or beside it (<id>_intrinsics.txt); pass "
@@ -98,7 +99,7 @@ class Reducer:
 
     def patch(self, item: Item, output: Output) -> NDArray[Any]:
         """The item's PATCH record."""
-        plan, record = self.plan(item, output), _BLANK.copy()
+        plan, record = self.plan(item, output), np.ndarray((), PATCH, bytearray(_BLANK))
         grid, raster = plan.grid, output.raster
         assert item.points
         marks = []

@@ -9,11 +9,13 @@ from itertools import product
 from pathlib import Path
 
 from spatialboard.errors import UserError, examples
+from spatialboard.forms.array_form import SUFFIXES
 from spatialboard.forms.containers.byte_streams import FileStream
 from spatialboard.forms.containers.hdf5 import entries_in, is_hdf5, open_entry
 from spatialboard.forms.containers.in_memory import container_of
 from spatialboard.forms.containers.stored_arrays import Container, Stored
 from spatialboard.forms.faults import Fault, blaming
+from spatialboard.forms.folder_listing import files_in
 from spatialboard.forms.item_names import Checklist, Names
 from spatialboard.forms.matches.arrays import SCORES, matches_in
 
@@ -34,7 +36,9 @@ def _groups(path: Path, key: str) -> list[str]:
 
 
 def matches_file(folder: Path) -> Path | None:
-    """The file of matches in one of hloc's output folders."""
+    """The file of matches in one of hloc's output folders, unless it was saved as arrays too."""
+    if any(file.lower().endswith(SUFFIXES) for file in files_in(folder)):
+        return None
     files = [path for path in sorted(folder.iterdir()) if is_hdf5(path)]
     found = [path for path in files if _groups(path, "matches0") or _groups(path, "keypoints0")]
     if len(found) > 1:
