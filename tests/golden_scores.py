@@ -104,7 +104,8 @@ def dense(random):
         noisy[1][:4], noisy[2][:, :9], noisy[3] = np.nan, 0, noisy[3][::2, ::2]
         outputs = [{"depth": z.astype("f4"), "fov": 60} for z in noisy[:5]]
         spec = {"depth_range": [0.1, 10], "tracks": {"default": {"alignment": alignment}}}
-        yield alignment, spec, _items(6, **FRAME), truth, outputs, ("--quantity", "depth")
+        for case, more in ((alignment, {}), (f"moge-{alignment}", {"protocol": "moge"})):
+            yield case, spec | more, _items(6, **FRAME), truth, outputs, ("--quantity", "depth")
 
 
 def matching(random):

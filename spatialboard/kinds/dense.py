@@ -1,6 +1,7 @@
 """The `dense` kind: a depth or a point for every pixel."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import PositiveFloat, model_validator
@@ -9,7 +10,7 @@ from spatialboard.board.benchmarks import ANY_CASE, TaskSpec
 from spatialboard.board.items import Intrinsics, Item
 from spatialboard.errors import suggestion
 from spatialboard.forms.maps.form import WholeMapForm
-from spatialboard.forms.maps.measured_depth import DepthTruth
+from spatialboard.forms.maps.measured_depth import DepthTruth, open_depth
 from spatialboard.forms.maps.protocols import PROTOCOLS, Crop, DepthProtocol, find_protocol
 from spatialboard.kinds.kind import Kind
 from spatialboard.metrics.dense import METRICS, OPTIONAL_METRICS
@@ -28,6 +29,9 @@ class DenseTruth(DepthTruth):
 
     def files(self) -> tuple[str, ...]:
         return (self.depth, self.mask) if self.mask else (self.depth,)
+
+    def check_files(self, folder: Path, spec: "DenseSettings") -> None:
+        open_depth(folder / self.depth, self.scale, rules=spec.rules)
 
 
 class DenseSettings(TaskSpec):

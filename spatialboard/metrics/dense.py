@@ -33,10 +33,9 @@ SHARED_TERMS: dict[str, Callable[["Pixels"], Array]] = {
     "log_distance": lambda px: abs(px.log_ratio),
     # A variance is the difference of two close means, which float32 would lose.
     "precise_log_ratio": lambda px: px.xp.astype(px.log_ratio, px.xp.float64),
-    "points": lambda px: px.compare_points(),
     # ‖P − G‖ ÷ ‖G‖ and ‖P‖ ÷ ‖G‖, or None if the method or the truth has no points.
-    "point_error": lambda px: px.points and px.points[0],
-    "point_ratio": lambda px: px.points and px.points[1],
+    "point_error": lambda px: px.point_distance(True),
+    "point_ratio": lambda px: px.point_distance(False),
 }
 
 
@@ -48,7 +47,8 @@ class Pixels:
     # In metres. The prediction is aligned, and then clamped to the task's range.
     predicted: Array
     true: Array
-    compare_points: Callable[[], list[Array] | None]
+    # The predicted point's distance from the true point (True) or from the camera, over ‖G‖.
+    point_distance: Callable[[bool], Array | None]
 
     def __getattr__(self, name: str) -> Array:
         if name not in SHARED_TERMS:
@@ -169,7 +169,7 @@ OPTIONAL_METRICS = (
         "Share of 3D points that are off by less than a quarter of both their own and the true "
         "point's range.",
         per_pixel=lambda px: (
-            px.points and (px.point_error < 0.25) & (px.point_error < 0.25 * px.point_ratio)
+            None if px.point_error is None else px.point_error < px.point_ratio.clip(0, 1) / 4
         ),
     ),
     BOUNDARY_F1,

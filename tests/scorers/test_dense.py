@@ -7,6 +7,7 @@ from scipy.ndimage import distance_transform_edt, map_coordinates
 from spatialboard.errors import UserError
 from spatialboard.forms.maps.predictions import Grid, Maps, WholeMap
 from tests.boards import add_task, new_board
+from tests.scorers.made_maps import points_of
 from tests.scoring import maps
 
 ALIGNMENTS = ["none", "scale", "affine", "inverse-affine"]
@@ -49,12 +50,13 @@ def mean_of(rows):
     return {name: np.mean([row[name] for row in rows]) for name in rows[0]}
 
 
-def dense_task(root, depths, alignment="none", intrinsics=CAMERA, **spec):
+def dense_task(root, depths, alignment="none", intrinsics=CAMERA, line=(), **spec):
     items = [
         {"id": f"{i}", "split": "s", "width": d.shape[1], "height": d.shape[0]}
         for i, d in enumerate(depths)
     ]
     truth = [{"id": i["id"], "depth": f"{i['id']}.npy", "intrinsics": intrinsics} for i in items]
+    truth = [each | dict(line) for each in truth]
     tracks = {"default": {"alignment": alignment}}
     task = add_task(new_board(root), "b/t", items, truth, kind="dense", tracks=tracks, **spec)
     for item, depth in zip(items, depths, strict=True):
@@ -137,12 +139,6 @@ def test_padding_is_ignored_and_a_cropped_margin_is_filled(tmp_path, values):
     depth[:5] = padded.values[16:21] = np.nan
     expected = plainly(depth, np.load(tmp_path / ".private/truth/b/t/0.npy"))
     assert values(tmp_path, task, Maps("depth", lambda _: padded)) == approx(expected, rel=1e-5)
-
-
-def points_of(depth, camera):
-    x, y = np.meshgrid(np.arange(depth.shape[1]), np.arange(depth.shape[0]))
-    rays = [(x - camera[2]) / camera[0], (y - camera[3]) / camera[1], np.ones_like(x)]
-    return np.stack(rays, axis=-1) * depth[..., None]
 
 
 @pytest.mark.parametrize("as_points", [False, True])

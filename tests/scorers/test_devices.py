@@ -29,13 +29,13 @@ def assert_same(request):
     return check
 
 
-def mixed_frames(root, alignment):
+def mixed_frames(root, alignment, protocol=None):
     rng = np.random.default_rng(0)
     depths = [random_depth(rng, (480, 640)) for _ in range(4)]
     predicted = [noisy(rng, depth) for depth in depths]
     points = points_of(predicted[2], CAMERA).astype(np.float32)
     bundle = maps([predicted[0], predicted[1][::2, ::2].astype(np.float16), points, None], CAMERA)
-    return dense_task(root, depths, alignment), bundle
+    return dense_task(root, depths, alignment, protocol=protocol), bundle
 
 
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
@@ -64,10 +64,11 @@ def test_matching(tmp_path, assert_same):
     assert_same(tmp_path, task, np.asarray(matches))
 
 
+@pytest.mark.parametrize("protocol", [None, "moge"])
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
-def test_a_batch_is_computed_without_reading_a_value_back(tmp_path, alignment):
+def test_a_batch_is_computed_without_reading_a_value_back(tmp_path, alignment, protocol):
     """torch's meta device has shapes and no data, so whatever would stall a GPU fails on it."""
-    task, bundle = mixed_frames(tmp_path, alignment)
+    task, bundle = mixed_frames(tmp_path, alignment, protocol)
     truth = read_truth(open_board(tmp_path), task)
     scorer = scorer_for(truth, "default", torch_device("meta"))
     batch = scorer.read(bundle, np.full((4, 4), np.nan), None, [0, 1, 2, 3])

@@ -60,7 +60,7 @@ class FrameScorer:
     def term_counts(self, with_points: bool = True) -> dict[Metric, int]:
         """How many terms each per-pixel formula gives, found by trying it on two pixels."""
         ones = self.device.array([1, 1], np.float32)
-        pixels = Pixels(self.device.xp, ones, ones, lambda: [ones, ones] if with_points else None)
+        pixels = Pixels(self.device.xp, ones, ones, lambda _: ones if with_points else None)
         return {metric: len(pixels.terms(metric)) for metric in self.metrics if metric.per_pixel}
 
     def scored(self, true: Array) -> Array:
@@ -88,7 +88,7 @@ class FrameScorer:
             pairs = self._points(maps, depth, true, fitted, cameras, part)
             points = pairs.aligned(
                 used, self.alignment, self.rules.robust_fits, self.device
-            ).compare
+            ).distance
         means = pixel_means(self.metrics, depth, true, scored, points)
 
         ones = xp.ones_like(means[0])

@@ -11,7 +11,7 @@ from spatialboard.board.benchmarks import Alignment
 from spatialboard.board.records import validate
 from spatialboard.errors import UserError, suggestion
 from spatialboard.forms.faults import Fault, blaming
-from spatialboard.forms.maps.grids import place
+from spatialboard.forms.maps.grids import place, place_on_window, usual_window
 from spatialboard.forms.maps.measured_depth import check_true_unit, in_metres
 from spatialboard.forms.maps.predictions import Depth
 from spatialboard.forms.maps.protocols import Size
@@ -123,7 +123,10 @@ class DepthMetrics:
         if not _holds_floats(maps) and self._settings[1] == "none":
             raise Fault("holds integers, so its unit is unknown. Pass floats in metres.")
         xp, maps = device.xp, _floats(maps, device)
-        grid = place((maps.shape[2], maps.shape[1]), size, "stretch")
+        own, grid = (maps.shape[2], maps.shape[1]), None
+        if window := usual_window(own, size, self._settings[0].window(size), None, 1):
+            grid = place_on_window(own, size, window, None, 1)
+        grid = grid or place(own, size, "stretch")
         spans = to_numpy(xp.stack([xp.min(maps, axis=(1, 2)), xp.max(maps, axis=(1, 2))], axis=1))
         return [Prediction(each, grid, *span) for each, span in zip(maps, spans, strict=True)]
 

@@ -20,13 +20,14 @@ class Selection:
 
     def __init__(self, mask: Array) -> None:
         self.mask, self.xp, self.is_numpy = mask, namespace(mask), isinstance(mask, np.ndarray)
-        self.is_all = self.is_numpy and mask.all()
+        self.positions = np.flatnonzero(mask) if self.is_numpy and not mask.all() else None
 
     def of(self, maps: Array) -> Array:
         """The values from which to compute the terms that `sums` takes."""
-        if self.is_all:
-            return maps.ravel()
-        return maps[self.mask] if self.is_numpy else maps
+        if self.positions is not None:
+            # Several times faster than indexing by a sparse mask, and "wrap" checks no bounds.
+            return maps.take(self.positions, mode="wrap")
+        return maps.ravel() if self.is_numpy else maps
 
     def sums(self, terms: Iterable[Array]) -> Array:
         """(terms, frames), as float64. Each term is summed while it is still in the cache."""
@@ -38,7 +39,7 @@ class Selection:
     def median(self, maps: Array) -> Array:
         """One median per frame. It is infinite if no pixel is selected."""
         if self.is_numpy:
-            if not len(values := maps[self.mask]):
+            if not len(values := self.of(maps).copy()):
                 return np.array([np.inf], np.float32)
             # Selecting one rank is several times faster than `np.median`, which selects three.
             values.partition(lower := (len(values) - 1) // 2)
@@ -61,11 +62,11 @@ def pixel_means(
     depth: Array,
     true: Array,
     scored: Array,
-    points: Callable[[Block], Array] | None = None,
+    points: Callable[[Block, bool], Array] | None = None,
 ) -> Array:
     """(1 + terms, frames): the number of scored pixels, then the mean of each metric's terms.
 
-    Takes (frames, height, width) maps, and a function that compares the points of a block.
+    Takes (frames, height, width) maps, and `PointPairs.distance` if there are points.
     """
     xp = namespace(true)
 
@@ -73,12 +74,13 @@ def pixel_means(
         chosen = Selection(scored[block])
         actual = chosen.of(true[block])
 
-        def compare_points() -> Array:
-            # A method with no points counts as if they lay at the camera.
-            both = points(block) if points else (xp.ones_like(true[block]), 0 * true[block])
-            return [chosen.of(each) for each in both]
+        def point_distance(from_truth: bool) -> Array:
+            if points:
+                return chosen.of(points(block, from_truth))
+            # A frame with no points counts as if they lay at the camera.
+            return xp.full_like(actual, float(from_truth))
 
-        pixels = Pixels(xp, chosen.of(depth[block]), actual, compare_points)
+        pixels = Pixels(xp, chosen.of(depth[block]), actual, point_distance)
         terms = (term for metric in metrics for term in pixels.terms(metric))
         return chosen.sums(chain([chosen.mask], terms))
 

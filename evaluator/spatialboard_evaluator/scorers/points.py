@@ -11,6 +11,7 @@ from spatialboard_evaluator.scorers import geometry
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.pixels import Selection
 from spatialboard_evaluator.scorers.robust_fits import robust_fit, sample
+from spatialboard_evaluator.scorers.streaming import Block
 
 # A step in depth is a boundary where it exceeds such a share of the nearer pixel's depth.
 STEPS = np.linspace(0.05, 0.25, 10).tolist()
@@ -34,24 +35,28 @@ class PointPairs:
     # A factor (frames, 1, 1) and a shift (frames, 3, 1), by which the predicted points move.
     move: tuple[Array, Array] | None = None
 
-    def at(self, index: Any) -> tuple[list[Array], list[Array]]:
-        own, true = (
-            [x[index] * z[index], y[index] * z[index], z[index]]
-            for x, y, z in (self.own, self.true)
-        )
-        if self.move:
-            factor, shift = self.move
-            own = [factor * axis + shift[:, at, None] for at, axis in enumerate(own)]
-        return own, true
+    def at(self, index: Any) -> list[list[Array]]:
+        """x, y and z of the predicted points before any move, and of the true ones."""
+        picked = ([each[index] for each in maps] for maps in (self.own, self.true))
+        return [[x * z, y * z, z] for x, y, z in picked]
 
-    def compare(self, index: Any) -> tuple[Array, Array]:
-        """‖P − G‖ ÷ ‖G‖ and ‖P‖ ÷ ‖G‖. A point with no ray counts as if it lay at the camera."""
-        own, true = self.at(index)
-        xp, reach = namespace(own[0]), _square(true)
-        error = xp.sqrt(_square([p - g for p, g in zip(own, true, strict=True)]) / reach)
-        ratio, lost = xp.sqrt(_square(own) / reach), ~xp.isfinite(error)
-        error[lost], ratio[lost] = 1, 0
-        return error, ratio
+    def distance(self, block: Block, from_truth: bool) -> Array:
+        """‖P − G‖ ÷ ‖G‖, or else ‖P‖ ÷ ‖G‖. A point with no ray lies at the camera."""
+        (*rays, depth), (x, y, z) = ([each[block] for each in m] for m in (self.own, self.true))
+        # In units of the true depth, the true point is (x, y, 1).
+        xp, ratio = namespace(z), depth / z
+        own = [ratio * rays[0], ratio * rays[1], ratio]
+        if self.move:
+            own = [
+                self.move[0] * axis + self.move[1][:, at, None] / z for at, axis in enumerate(own)
+            ]
+        for axis, true in zip(own, (x, y, 1), strict=True):
+            axis -= true if from_truth else 0
+            axis *= axis
+        # A true ray's x is the same in every row, and its y in every column.
+        found = xp.sqrt((own[0] + own[1] + own[2]) / (x[:, :1] ** 2 + (y[..., :1] ** 2 + 1)))
+        found[~xp.isfinite(found)] = float(from_truth)
+        return found
 
     def aligned(
         self, used: Array, alignment: Alignment, robust: bool, device: Device
@@ -61,7 +66,8 @@ class PointPairs:
         if robust and alignment != "inverse-affine":
             at, found = sample(used, device)
             scales, shifts = alignment != "none", alignment != "scale"
-            move = robust_fit(*self.at(at), found, scales=scales, shifts=shifts)
+            own, true = self.at(at)
+            move = robust_fit(own, true, found, scales=scales, shifts=shifts)
         elif alignment == "affine":
             pixels, (own, true) = Selection(used), self.at(...)
             sums = pixels.sums([used, *(pixels.of(true[axis] - own[axis]) for axis in (0, 1))])
@@ -70,10 +76,6 @@ class PointPairs:
         else:
             return self
         return replace(self, move=(xp.astype(move[0], xp.float32), xp.astype(move[1], xp.float32)))
-
-
-def _square(axes: list[Array]) -> Array:
-    return axes[0] ** 2 + axes[1] ** 2 + axes[2] ** 2
 
 
 def boundary_f1(depth: Array, true: Array, scored: Array) -> Array:

@@ -10,6 +10,7 @@ from spatialboard_evaluator.scorers.devices import Device
 SIDE = 64
 # Enough to find a slope to float32's precision.
 HALVINGS = 28
+ANCHORS = 32
 
 
 def sample(used: Array, device: Device) -> tuple[tuple[Array, Array, Array], Array]:
@@ -46,15 +47,44 @@ def robust_fit(
     x, y = (xp.astype(xp.stack(axes, axis=1), xp.float64) for axes in (given, true))
     x, y = xp.where(used[:, None], x, 0), xp.where(used[:, None], y, 0)
     weights = xp.where(used[:, None], (y * y).sum(1)[:, None] ** -0.5, 0)
-    factor = xp.ones_like(x[:, :1, :1])
     if scales and shifts:
-        factor = _slope(x, y, weights)
+        factor, shift = _through_a_point(x, y, weights)
     elif scales:
-        ratios, pull = (xp.reshape(a, (len(x), 1, -1)) for a in (y / x, abs(x) * weights))
-        factor = xp.take_along_axis(ratios, _middle(ratios, pull), axis=-1)
-    factor = xp.where(used.any(-1)[:, None, None], factor, math.nan)
-    rest = y - factor * x
-    return factor, shifts * xp.take_along_axis(rest, _middle(rest, weights), axis=-1)
+        factor, shift = _factor(x, y, weights), xp.zeros_like(x[..., :1])
+    else:
+        factor, shift = xp.ones_like(x[:, :1, :1]), _median(y - x, weights)
+    return xp.where(used.any(-1)[:, None, None], factor, math.nan), shift
+
+
+def _factor(x: Array, y: Array, weights: Array) -> Array:
+    ratios, pull = (a.reshape(len(x), 1, -1) for a in (y / x, abs(x) * weights))
+    return _median(ratios, pull)
+
+
+def _through_a_point(x: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+    """MoGe's fit matches one point exactly. It tries all, but the best lies near the free fit."""
+    xp = namespace(x)
+    slope = _slope(x, y, weights)
+    rest = y - slope * x
+    off = xp.where(weights > 0, abs(rest - _median(rest, weights)).sum(1)[:, None], math.inf)
+    nearest, fits = xp.argsort(off, axis=-1), []
+    for at in range(1 if x.shape[1] == 1 else ANCHORS):
+        own, true = (xp.take_along_axis(a, nearest[..., at, None], axis=-1) for a in (x, y))
+        factor = _factor(x - own, y - true, weights)
+        shift = true - factor * own
+        error = _total(abs(factor * x + shift - y), weights)
+        fits.append(xp.concat([error, factor, shift], axis=1))
+    tried = xp.concat(fits, axis=-1)
+    best = xp.take_along_axis(tried, xp.argmin(tried[:, :1], axis=-1, keepdims=True), axis=-1)
+    return xp.where(xp.isnan(slope), math.nan, best[:, 1:2]), best[:, 2:]
+
+
+def _total(values: Array, weights: Array) -> Array:
+    return (weights * values).sum((1, 2))[:, None, None]
+
+
+def _median(values: Array, weights: Array) -> Array:
+    return namespace(values).take_along_axis(values, _middle(values, weights), axis=-1)
 
 
 def _middle(values: Array, weights: Array) -> Array:
@@ -68,19 +98,13 @@ def _middle(values: Array, weights: Array) -> Array:
 def _slope(x: Array, y: Array, weights: Array) -> Array:
     """With the best shift for each slope the error is convex, so bisect on its derivative."""
     xp = namespace(x)
-
-    def total(values: Array) -> Array:
-        return (weights * values).sum((1, 2))[:, None, None]
-
-    def spread(values: Array) -> Array:
-        return total(abs(values - xp.take_along_axis(values, _middle(values, weights), axis=-1)))
-
+    own, true = (_total(abs(a - _median(a, weights)), weights) for a in (x, y))
     # As an angle, any slope lies between two bounds. A constant map has no slope.
-    unit = spread(y) / xp.where(spread(x) > 0, spread(x), math.nan)
+    unit = true / xp.where(own > 0, own, math.nan)
     angle = xp.zeros_like(unit)
     for halving in range(HALVINGS):
         rest = y - unit * xp.tan(angle) * x
         anchor = _middle(rest, weights)
         side, lever = (a - xp.take_along_axis(a, anchor, axis=-1) for a in (rest, x))
-        angle = angle + xp.sign(total(xp.sign(side) * lever)) * (math.pi / 4 / 2**halving)
+        angle = angle + xp.sign(_total(xp.sign(side) * lever, weights)) * (math.pi / 4 / 2**halving)
     return unit * xp.tan(angle)

@@ -31,8 +31,7 @@ class DepthTruth(TruthLine):
     scale: PositiveFloat | None = None
 
     def check_files(self, folder: Path, spec: Any) -> None:
-        rules = getattr(spec, "rules", NO_PROTOCOL)
-        open_depth(folder / self.files()[0], self.scale, rules=rules)
+        open_depth(folder / self.files()[0], self.scale)
 
 
 def open_depth(
