@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from spatialboard.packing.inputs import Group, Input, groups, items
     from spatialboard.packing.run import Run, submit
     from spatialboard.results.data_frames import scores
-    from spatialboard_evaluator.evaluate import Evaluation, evaluate
+    from spatialboard_evaluator.evaluate.evaluation import Evaluation
+    from spatialboard_evaluator.evaluate.run import evaluate
     from spatialboard_evaluator.scorers.depth_metrics import DepthMetrics
     from spatialboard_evaluator.scorers.scorer import Scorer
 
@@ -50,8 +51,9 @@ _MODULES = {
     "spatialboard.packing.inputs": ("Group", "Input", "groups", "items"),
     "spatialboard.packing.run": ("Run", "submit"),
     "spatialboard.results.data_frames": ("scores",),
-    "spatialboard_evaluator.evaluate": ("Evaluation", "evaluate"),
     "spatialboard_evaluator.scorers.depth_metrics": ("DepthMetrics",),
+    "spatialboard_evaluator.evaluate.evaluation": ("Evaluation",),
+    "spatialboard_evaluator.evaluate.run": ("evaluate",),
     "spatialboard_evaluator.scorers.scorer": ("Scorer",),
 }
 

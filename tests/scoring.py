@@ -6,7 +6,7 @@ from spatialboard.arrays import namespace
 from spatialboard.forms.answers.form import Answers
 from spatialboard.forms.maps.predictions import Grid, Maps, Patches, WholeMap
 from spatialboard.opening import open_board
-from spatialboard_evaluator.evaluate import score_predictions
+from spatialboard_evaluator.evaluate.evaluation import Evaluation
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.scorer import scorer_for
 from spatialboard_evaluator.truth import read_truth
@@ -21,7 +21,9 @@ def torch_device(name):
 
 def evaluated(root, task, predictions, track=None, device="cpu"):
     scorer = scorer_for(read_truth(open_board(root), task), task.track(track), device)
-    return score_predictions(scorer, task.track(track), predictions, "m").results
+    return Evaluation(
+        scorer, task.track(track), "m", predictions, scorer.score(predictions)
+    ).results
 
 
 def values(root, task, predictions, track=None, device="cpu", method="m"):

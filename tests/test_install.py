@@ -1,6 +1,7 @@
 """spatialboard as a user gets it: from a wheel or a git URL, away from this checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,9 +9,11 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from spatialboard import shipped
+from tests.manual import blocks
 
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
 
@@ -56,6 +59,22 @@ def files_of(packages):
     }
 
 
+def score_two_folders(program, folder):
+    """The README's command and the manual's, and Python beside a researcher's own evaluator.py."""
+    for name, depth in (("nyu", 2.0), ("predictions", 2.5), ("older", 3.0)):
+        (folder / name).mkdir()
+        np.save(folder / name / "0.npy", np.full((480, 640), depth))
+    readme = re.search("^spatialboard evaluate .*", (shipped.ROOT / "README.md").read_text(), re.M)
+    for command in (readme[0], *blocks("evaluating.md").values()):
+        assert "0.2500" in call(program, *command.replace("\\", "").split()[1:], cwd=folder)
+    assert (folder / "report/index.html").is_file() and (folder / "frames.csv").is_file()
+    (folder / "evaluator.py").write_text(
+        "import spatialboard\n"
+        "print(spatialboard.evaluate('predictions', truth='nyu', protocol='nyu').items.rmse[0])"
+    )
+    assert call(program.with_name("python"), "evaluator.py", cwd=folder) == "0.5\n"
+
+
 @pytest.mark.xdist_group("install")
 def test_the_demo_runs_from_a_wheel_and_a_git_url_installs_the_same(repository, tmp_path):
     call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, repository, cwd=tmp_path)
@@ -70,6 +89,7 @@ def test_the_demo_runs_from_a_wheel_and_a_git_url_installs_the_same(repository, 
     assert files_of(from_git) == files_of(packages)
 
     (empty := tmp_path / "empty").mkdir()
+    score_two_folders(program, empty)
     call(program, "demo", cwd=empty)
     assert "Pumpire" in (empty / "demo/site/index.html").read_text()
     assert call(git_program, "score", cwd=empty / "demo") == ""

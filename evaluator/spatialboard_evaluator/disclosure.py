@@ -145,6 +145,7 @@ def _results(assessment: Assessment, withheld: list[Subset], fewest: int, rounde
         task=assessment.task.id,
         track=assessment.track,
         ranked_by=own_ranking(assessment.task),
+        protocol=assessment.task.spec.protocol_name,
         cells=cells,
         analyses={name: analyses[name] for name in ANALYSES if name in analyses},
     )

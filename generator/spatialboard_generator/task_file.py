@@ -19,6 +19,7 @@ def task_record(site: Site, task: Task, panels: Sequence[Panel]) -> dict[str, An
         "task": task.id,
         "title": task.title,
         "kind": task.spec.kind,
+        "protocol": task.spec.protocol_name,
         "open": bool(task.items),
         "truth": spec.truth,
         "labels_published": spec.labels_published,

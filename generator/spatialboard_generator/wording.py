@@ -40,7 +40,9 @@ def setting(table: Table) -> str:
 
 
 def caption(table: Table) -> str:
-    return " · ".join(filter(None, [table.task.title, setting(table)]))
+    protocol = table.task.spec.protocol_name
+    parts = [table.task.title, setting(table), protocol and f"protocol {protocol}"]
+    return " · ".join(filter(None, parts))
 
 
 def with_unit(score: Score, metric: Metric) -> str:

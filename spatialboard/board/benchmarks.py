@@ -85,6 +85,11 @@ class TaskSpec(Record):
         """Those of the kind's `others` that these settings make columns, if `metrics` is unset."""
         return ()
 
+    @property
+    def protocol_name(self) -> str | None:
+        """The published rules that the task follows, which every table names."""
+        return None
+
     @model_validator(mode="before")
     @classmethod
     def _without_other_kinds_settings(cls, data: Any) -> Any:

@@ -104,6 +104,11 @@ class Task:
         names = (self.benchmark.name, self.name, *self.spec.tracks)
         return [f"{self.id}: {fault}" for fault in map(reserved_fault, names) if fault]
 
+    @property
+    def how_to_list(self) -> str:
+        """Ends a message about ids that are not the task's."""
+        return f"`spatialboard items {self.id}` lists them."
+
     def track(self, name: str | None) -> str:
         """Checks a track's name. It may be left out where there is only one."""
         tracks = list(self.spec.tracks)

@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spatialboard.cli.options import HERE, BoardOption, TaskOption, say
+from spatialboard.cli.options import (
+    HERE,
+    AlignOption,
+    BoardOption,
+    ProtocolOption,
+    TaskOption,
+    TruthScaleOption,
+    say,
+)
 
 if TYPE_CHECKING:
     from spatialboard.board.tasks import Task
     from spatialboard_evaluator.authoring.importers.install import Question
 
-app = typer.Typer(help="Turn a release or a spreadsheet into items, truth and references.")
+app = typer.Typer(
+    help="Turn a release, a spreadsheet or depth maps into items, truth and references."
+)
 
 Source = Annotated[Path, typer.Argument(metavar="SRC", help="The authors' release.")]
 Replace = Annotated[
@@ -47,6 +57,37 @@ def table(
     from spatialboard_evaluator.authoring.importers.table import read_table
 
     _import(board, task, file, lambda target: read_table(file, target), replace)
+
+
+@app.command()
+def maps(
+    folders: Annotated[
+        list[str], typer.Argument(metavar="DIR", help="True depth maps, or SPLIT=DIR for each.")
+    ],
+    task: TaskOption,
+    protocol: ProtocolOption = None,
+    align: AlignOption = None,
+    truth_scale: TruthScaleOption = None,
+    open_truth: Annotated[bool, typer.Option("--open", help="Publish the truth too.")] = False,
+    replace: Replace = False,
+    board: BoardOption = HERE,
+) -> None:
+    """A dense task, from a folder that `evaluate --truth` reads. Its benchmark may be new."""
+    from spatialboard.forms.request import parse_sources
+    from spatialboard.opening import open_board
+    from spatialboard_evaluator.authoring.importers.depth_maps import import_maps, task_to_fill
+    from spatialboard_evaluator.depth_folder import dense_settings
+
+    opened = open_board(board)
+    named = [f.partition("=")[0] for f in folders if "=" in f and not Path(f).exists()]
+    fields = dense_settings(protocol, align, list(dict.fromkeys(named)))
+    target = task_to_fill(opened, task, fields, hidden=not open_truth)
+    sources = parse_sources(folders, target)
+    done = import_maps(opened, target, sources, truth_scale, replace=replace)
+    for source in sources if target.hidden else ():
+        if note := opened.keep_out_of_git(source.path):
+            say(note)
+    say(done)
 
 
 def _import(

@@ -21,6 +21,20 @@ DeviceOption = Annotated[
     Literal["auto", "cpu", "cuda"],
     typer.Option("--device", help="Where to compute."),
 ]
+ProtocolOption = Annotated[
+    str | None,
+    typer.Option(
+        "--protocol", metavar="NAME", help="Which pixels count: nyu, kitti-garg, scannet, moge..."
+    ),
+]
+AlignOption = Annotated[
+    Literal["none", "scale", "affine", "inverse-affine"] | None,
+    typer.Option("--align", help="What is fitted to each true map. [default: none]"),
+]
+TruthScaleOption = Annotated[
+    float | None,
+    typer.Option("--truth-scale", metavar="N", help="The true maps' stored units per metre."),
+]
 
 
 def show(result: str) -> None:

@@ -13,12 +13,15 @@ import typer
 
 from spatialboard.cli.options import (
     HERE,
+    AlignOption,
     BoardOption,
     DeviceOption,
     FormatOption,
+    ProtocolOption,
     TaskArgument,
     TaskOption,
     TrackOption,
+    TruthScaleOption,
     say,
     show,
 )
@@ -181,10 +184,28 @@ def pack(
 def evaluate(
     paths: Paths,
     *,
-    name: TaskOption,
+    name: Annotated[
+        str | None, typer.Option("--task", metavar="BENCHMARK/TASK", help="A board's task.")
+    ] = None,
     track: TrackOption = None,
+    truth: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="In place of a task: true depth maps.")
+    ] = None,
+    protocol: ProtocolOption = None,
+    align: AlignOption = None,
+    truth_scale: TruthScaleOption = None,
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Other predictions to compare with.")
+    ] = None,
+    per_item: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write each item's scores.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page of the worst items.")
+    ] = None,
+    inputs: InputsOption = None,
     format: FormatOption = "text",
-    by: Annotated[str | None, typer.Option(metavar="SLICE", help="A table a level.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="SLICE", help="A table per level.")] = None,
     with_board: Annotated[
         bool, typer.Option("--with-board", help="Show the row among the board's.")
     ] = False,
@@ -193,30 +214,42 @@ def evaluate(
     board: BoardOption = HERE,
     reading: Reading,
 ) -> None:
-    """Score predictions on the spot, where the truth is at hand. Writes nothing."""
+    """Score predictions on the spot, for a task or against a folder of true depth maps."""
     from spatialboard.board.submissions import check_method_id, read_methods
-    from spatialboard.forms.request import Request, parse_sources
+    from spatialboard.forms.request import Request
     from spatialboard.opening import open_board
-    from spatialboard.results.formats import FORMATS
+    from spatialboard.results.formats import FORMATS, to_text_by_metric
     from spatialboard.results.leaderboard import leaderboard
     from spatialboard.results.schema import read_results
-    from spatialboard_evaluator.evaluate import read_and_score
-    from spatialboard_evaluator.truth import read_truth
+    from spatialboard_evaluator.evaluate import item_files
+    from spatialboard_evaluator.evaluate.run import find_truth, read_and_score
 
-    opened = open_board(board)
-    task = opened.task(name)
+    if with_board and (truth or against):
+        raise UserError("--with-board goes with neither --truth nor --against. Leave it out.")
+    found = find_truth(name, board, truth, protocol, align, truth_scale)
+    task = found.task
     request = Request(task, track := task.track(track), reading, _progress())
     if by and by not in task.spec.slices:
         raise UserError(f"{task.id} has no slice {by!r}. {suggestion(by, task.spec.slices)}")
-    methods = read_methods(opened) if with_board else {}
+    if per_item:
+        item_files.check_table_file(per_item, found.folder)
+    if report:
+        item_files.check_report_folder(report, found.folder)
+    methods = read_methods(open_board(board)) if with_board else {}
     # No method's id has a space in it.
     method = f"{method} (local)" if check_method_id(method) in methods else method
-    truth = read_truth(opened, task)
-    local = read_and_score(truth, request, parse_sources(paths, task), method, device)
+    local = read_and_score(found, request, paths, against or None, method, device)
     say(local.summary)
     tables = local.tables(by)
     if with_board:
-        results = read_results(opened, task.id, track)
+        results = read_results(open_board(board), task.id, track)
         ranked = leaderboard(task, track, results, methods, newcomer=local.results)
         tables = ranked.sliced[by] if by else list(ranked.overall.values())
-    show(FORMATS[format](tables))
+    by_metric = format == "text" and (truth or against)
+    show((to_text_by_metric if by_metric else FORMATS[format])(tables))
+    for verdict in local.verdicts():
+        say(verdict)
+    if per_item:
+        item_files.write_table(per_item, local.item_columns)
+    if report:
+        say(f"Open {local.report(report, inputs)}")

@@ -37,7 +37,12 @@ def _tails(path: str) -> Iterator[str]:
 
 
 def _full_names(item: Item) -> list[str]:
-    return [*map(_stem, (item.id, *item.images))]
+    others = item.attribute("other_names")
+    return [
+        *map(
+            _stem, (item.id, *item.images, *(map(str, others) if isinstance(others, list) else ()))
+        )
+    ]
 
 
 def _short_names(item: Item) -> Iterator[str]:
@@ -188,7 +193,7 @@ class Checklist(Generic[T]):
             has = f"Its ids are {strangers}, and the" if strangers else "The"
             self.problems.add(
                 f"{where}: has no prediction for any item of {self.task.id}. {has} task's ids are "
-                f"{examples(map(repr, absent))}. `spatialboard items {self.task.id}` lists them."
+                f"{examples(map(repr, absent))}. {self.task.how_to_list}"
             )
         elif absent and self.found and ((shifted := self._look_shifted()) or missing != "wrong"):
             if shifted:

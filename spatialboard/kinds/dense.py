@@ -52,6 +52,15 @@ class DenseSettings(TaskSpec):
     def added_metrics(self) -> tuple[str, ...]:
         return self.rules.metrics
 
+    @property
+    def protocol_name(self) -> str | None:
+        changed = " and ".join(name for name in ("crop", "depth_range") if getattr(self, name))
+        return (
+            f"{self.protocol} with its own {changed}"
+            if self.protocol and changed
+            else self.protocol
+        )
+
     @model_validator(mode="after")
     def _has_rules(self) -> Self:
         if self.protocol is not None and self.protocol not in PROTOCOLS:
@@ -73,4 +82,5 @@ KIND = Kind(
     others=OPTIONAL_METRICS,
     ranked_by="abs_rel",
     scorer="spatialboard_evaluator.scorers.dense:DenseScorer",
+    pictures="spatialboard_evaluator.evaluate.dense_pictures:pictures",
 )

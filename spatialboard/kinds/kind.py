@@ -37,6 +37,8 @@ class Kind:
     public_references: bool = False
     # "module:NAME" of the layout by which `import table` reads it, if a sheet can hold its truth.
     sheet: str = ""
+    # "module:function" that draws one item for a report, if its images alone are not enough.
+    pictures: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "headline", self.headline or self.ranked_by)

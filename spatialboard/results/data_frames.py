@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spatialboard.opening import open_board
-from spatialboard.results.formats import CSV_COLUMNS, long_form
+from spatialboard.results.formats import long_form
 from spatialboard.results.leaderboard import Table, read_leaderboards
 
 
@@ -20,6 +20,6 @@ def scores(task: str, board: str | os.PathLike[str] = ".") -> pd.DataFrame:
 
 
 def as_frame(tables: Sequence[Table]) -> pd.DataFrame:
-    rows = [(*where, metric.name, *score[:4]) for where, metric, score in long_form(tables)]
+    columns, rows = long_form(tables)
     numbers = {"value": "float64", "low": "float64", "high": "float64", "n": "Int64"}
-    return pd.DataFrame(rows, columns=list(CSV_COLUMNS)).astype(numbers)
+    return pd.DataFrame([row[1:] for row in rows], columns=columns).astype(numbers)

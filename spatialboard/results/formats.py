@@ -20,7 +20,9 @@ WITHHELD = "Withheld: it rests on too few scenes, or would reveal a part that do
 
 
 def number(value: float | None, metric: Metric, decimals: int | None = None) -> str:
-    return "" if value is None else f"{value:.{metric.decimals if decimals is None else decimals}f}"
+    return (
+        "" if value is None else f"{value:z.{metric.decimals if decimals is None else decimals}f}"
+    )
 
 
 def value_text(score: Score, metric: Metric) -> str:
@@ -42,7 +44,18 @@ def heading(metric: Metric) -> str:
 
 def caption(table: Table) -> str:
     track = [table.track] if len(table.task.spec.tracks) > 1 else []
-    return one_line(", ".join([table.task.id, *track, table.split, *filter(None, [table.slice])]))
+    parts = [table.task.id, *track, table.split, table.slice, rules_of(table)]
+    return one_line(", ".join(filter(None, parts)))
+
+
+def rules_of(table: Table) -> str:
+    """Its protocol and alignment, without which its figures cannot be compared with others."""
+    protocol, alignment = (
+        table.task.spec.protocol_name,
+        table.task.spec.tracks[table.track].alignment,
+    )
+    aligned = f"{alignment} alignment" if alignment != "none" else None
+    return ", ".join(filter(None, [protocol and f"protocol {protocol}", aligned]))
 
 
 def item_count(row: Row) -> int | None:
@@ -65,22 +78,30 @@ def _scores(table: Table, row: Row) -> Iterator[tuple[Metric, Score]]:
     return ((m, row.scores[m.name]) for m in (RANK, *table.metrics) if m.name in row.scores)
 
 
-def long_form(tables: Sequence[Table]) -> Iterator[tuple[tuple[str, ...], Metric, Score]]:
-    """Each score, with the first five of CSV_COLUMNS."""
-    for table in tables:
-        for row in table.rows:
-            where = (table.track, table.split, one_line(table.slice), row.method, row.source)
-            yield from ((where, metric, score) for metric, score in _scores(table, row))
+def long_form(tables: Sequence[Table]) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    """The columns, and a row per score with its decimals in front."""
+    has_protocol = any(table.task.spec.protocol_name for table in tables)
+    return [*CSV_COLUMNS, *["protocol"] * has_protocol], (
+        (
+            metric.decimals if score.decimals is None else score.decimals,
+            *(table.track, table.split, level, row.method, row.source, metric.name, *score[:4]),
+            *[table.task.spec.protocol_name] * has_protocol,
+        )
+        for table in tables
+        for level in [one_line(table.slice)]
+        for row in table.rows
+        for metric, score in _scores(table, row)
+    )
 
 
 def to_csv(tables: Sequence[Table]) -> str:
     # No cell can start a formula: ids and names start with a letter or digit.
-    text = io.StringIO()
+    text, (columns, rows) = io.StringIO(), long_form(tables)
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(CSV_COLUMNS)
-    for where, metric, score in long_form(tables):
-        numbers = (number(value, metric, score.decimals) for value in score[:3])
-        writer.writerow((*where, metric.name, *numbers, score.n))
+    writer.writerow(columns)
+    for decimals, *cells in rows:
+        cells[6:9] = ("" if value is None else f"{value:z.{decimals}f}" for value in cells[6:9])
+        writer.writerow(cells)
     return text.getvalue()
 
 
@@ -96,6 +117,7 @@ def table_record(table: Table) -> dict[str, Any]:
         "track": table.track,
         "split": table.split,
         "slice": table.slice,
+        "protocol": table.task.spec.protocol_name,
         "withheld": table.withheld,
         "ranked_by": table.ranked_by,
         "metrics": [{name: getattr(metric, name) for name in about} for metric in table.metrics],
@@ -149,15 +171,35 @@ def _notes(table: Table) -> list[str]:
     return [WITHHELD] if table.withheld else [] if table.rows else ["No rows yet."]
 
 
+def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * width for width in widths]
+    return ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in (header, rule, *rows)]
+
+
+def to_text_by_metric(tables: Sequence[Table]) -> str:
+    """For a few methods: a line per metric, with every interval, rounded as a table rounds."""
+
+    def cell(row: Row, metric: Metric) -> str:
+        if metric.name not in row.scores:
+            return ""
+        score = row.scores[metric.name]._replace(decimals=None)
+        interval = interval_text(score, metric)
+        return value_text(score, metric) + (f" [{interval}]" if interval else "")
+
+    blocks = []
+    for table in tables:
+        rows = [[heading(m), *(cell(row, m) for row in table.rows)] for m in table.metrics]
+        lines = _aligned(["Metric", *(row.name for row in table.rows)], rows)
+        blocks.append("\n".join([caption(table), *lines]))
+    return "\n\n".join(blocks) + "\n"
+
+
 def to_text(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
         header, rows = _grid(table)
-        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-        lines = [
-            "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()
-            for cells in (header, ["-" * width for width in widths], *rows)
-        ]
+        lines = _aligned(header, rows)
         if (apart := _first_apart(table)) is not None:
             lines.insert(apart + 2, f"-- {APART}:")
         blocks.append("\n".join([caption(table), *_notes(table), *(lines if rows else [])]))

@@ -21,6 +21,7 @@ REFERENCE_NAMES = {
     "chance": "Chance",
     "sensor": "Raw sensor",
     "constant": "Constant guess",
+    "difference": "Difference",
 }
 
 # Each analysis's heading, and how to read its findings.
@@ -100,6 +101,7 @@ class Results(Record):
     track: str
     # The metric that its places come from, if that is not the kind's usual one.
     ranked_by: str | None = None
+    protocol: str | None = None
     # A digest of each thing that the scores depend on. See fingerprints.py.
     fingerprints: dict[str, str] = Field(default_factory=dict)
     bundles: dict[str, BundleState] = Field(default_factory=dict)

@@ -50,9 +50,15 @@ class ChoiceScorer(Scorer):
         terms = self.terms(Choices(self.xp, given, self.true, self.human))
         return terms | {GIVEN: to_numpy(given)[None]}
 
-    def details(self, terms: Terms) -> dict[str, Sequence[str | None]]:
+    def details(self, predictions: Answers, terms: Terms) -> dict[str, Sequence[str | None]]:
         labels = list(self.numbers)
-        return {"answer": [labels[number] for number in terms[GIVEN][0]]}
+        replies = dict(predictions.replies) if isinstance(predictions, Answers) else {}
+        said = [" | ".join(replies.get(at, ())) for at in range(len(self.items))]
+        return {
+            **({"reply": said} if replies else {}),
+            "answer": [labels[number] for number in terms[GIVEN][0]],
+            "true_answer": [line.answer for line in self.lines],
+        }
 
     def references(self) -> dict[str, Terms]:
         rows: dict[str, Terms] = {}

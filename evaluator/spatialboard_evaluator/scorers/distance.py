@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from spatialboard.arrays import Array, namespace, quietly
+from spatialboard.arrays import Array, namespace, quietly, to_numpy
 from spatialboard.bundles.refusals import Refusal
 from spatialboard.forms.maps.predictions import Patches, Sampling
 from spatialboard.kinds.distance import LONGEST, SHORTEST, DistanceSettings, DistanceTruth
@@ -15,6 +15,8 @@ from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.terms import COVERED, Terms, variant
 from spatialboard_evaluator.truth import Truth
+
+_DISTANCE = "(distance)"
 
 
 class DistanceScorer(Scorer):
@@ -49,10 +51,15 @@ class DistanceScorer(Scorer):
                 # It was packed while the track gave intrinsics, so the method has not failed.
                 raise Refusal("wrong-form")
         variants |= {("sampling", m): self.terms_for(_apart(rays, z)) for m, z in depths.items()}
-        terms = self.terms_for(_apart(rays, depth), fov_error)
+        distances = _apart(rays, depth)
+        terms = self.terms_for(distances, fov_error) | {_DISTANCE: to_numpy(distances)[None]}
         for (analysis, against), others in variants.items():
             terms |= {variant(analysis, against, name): found for name, found in others.items()}
         return terms
+
+    def details(self, predictions: Patches, terms: Terms) -> dict[str, Sequence[float]]:
+        measured = [line.distance for line in self.lines]
+        return {"distance": terms[_DISTANCE][0].tolist(), "true_distance": measured}
 
     def references(self) -> dict[str, Terms]:
         guess = self.xp.full_like(self.measured, self.spec.constant_guess)

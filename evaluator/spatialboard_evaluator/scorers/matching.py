@@ -82,7 +82,8 @@ class MatchingScorer(Scorer):
         nearest = np.floor(to_numpy(pixels) + 0.5)
         depths = np.full(nearest.shape[:2], np.nan)
         for at, (item, line) in enumerate(zip(self.items, self.lines, strict=True)):
-            assert item.sizes
+            if np.isnan(nearest[at]).all():
+                continue
             depth = true_depth(self.truth, line, line.depths[view], item.sizes[view])
             inside = ((nearest[at] >= 0) & (nearest[at] < item.sizes[view])).all(-1)
             x, y = nearest[at, inside].astype(np.intp).T

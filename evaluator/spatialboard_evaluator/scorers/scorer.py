@@ -42,8 +42,8 @@ class Scorer(ABC):
         """The terms of the rows that come from private data and not from a bundle."""
         return {}
 
-    def details(self, terms: Terms) -> dict[str, Sequence[Any]]:
-        """Further columns for the table of items, from one method's terms."""
+    def details(self, predictions: Any, terms: Terms) -> dict[str, Sequence[Any]]:
+        """Further columns for the table of items, to show what a method answered."""
         return {}
 
     def floats(self, values: Any) -> Array:

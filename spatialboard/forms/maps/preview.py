@@ -17,9 +17,7 @@ from spatialboard.forms.maps.predictions import Depth, Maps, Patches, WholeMap, 
 from spatialboard.forms.request import ReadResult
 
 _PANEL, _MARGIN, _CAPTION = 480, 12, 24
-_NEAR_TO_FAR = np.array(
-    [(252, 240, 170), (245, 140, 60), (190, 55, 95), (85, 30, 125), (20, 15, 60)]
-)
+NEAR_TO_FAR = ((252, 240, 170), (245, 140, 60), (190, 55, 95), (85, 30, 125), (20, 15, 60))
 _INVALID, _OUTSIDE = (0, 200, 200), (150, 150, 150)
 _LEGEND = "Light is near and dark is far. Cyan is invalid; grey was cropped away."
 
@@ -53,7 +51,7 @@ def _row(item: Item, frame: WholeMap, quantity: Depth, image: Path | None) -> Im
     zoom = _PANEL / max(item.size)
     size = max(round(item.size[0] * zoom), 1), max(round(item.size[1] * zoom), 1)
     steps = [(np.arange(n) + 0.5) * side / n - 0.5 for n, side in zip(size, item.size, strict=True)]
-    values, inside = _at(frame, item, steps[0], steps[1][:, None], quantity)
+    values, inside = values_at(frame, item, steps[0], steps[1][:, None], quantity)
     panels = [*_photograph(image, size), Image.fromarray(_colours(values, inside, quantity))]
     row = Image.new(
         "RGB", (len(panels) * (size[0] + _MARGIN) - _MARGIN, size[1] + _CAPTION), "white"
@@ -61,7 +59,7 @@ def _row(item: Item, frame: WholeMap, quantity: Depth, image: Path | None) -> Im
     draw, font = ImageDraw.Draw(row), ImageFont.load_default(14)
     caption = item.id
     for number, (x, y) in enumerate(item.points or (), start=1):
-        value = float(_at(frame, item, np.array(x), np.array(y), quantity)[0])
+        value = float(values_at(frame, item, np.array(x), np.array(y), quantity)[0])
         unit = " m" if quantity == "depth" else ""
         caption += f"    {number}: " + (f"{value:.4g}{unit}" if np.isfinite(value) else "invalid")
     draw.text((0, 2), caption, "black", font)
@@ -88,7 +86,7 @@ def _photograph(path: Path | None, size: tuple[int, int]) -> list[Image.Image]:
         return []
 
 
-def _at(
+def values_at(
     frame: WholeMap, item: Item, x: NDArray[Any], y: NDArray[Any], quantity: Depth
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The nearest values at the image's pixels, and whether the map reaches them."""
@@ -106,7 +104,9 @@ def _colours(values: NDArray[Any], inside: NDArray[Any], quantity: Depth) -> NDA
     valid = ~np.isnan(values)
     farness = -values if quantity == "relative-inverse-depth" else values
     ranks = np.searchsorted(np.sort(farness[valid]), farness) / max(valid.sum(), 1)
-    stops = np.linspace(0, 1, len(_NEAR_TO_FAR))
-    colours = np.stack([np.interp(ranks, stops, channel) for channel in _NEAR_TO_FAR.T], axis=-1)
+    stops = np.linspace(0, 1, len(NEAR_TO_FAR))
+    colours = np.stack(
+        [np.interp(ranks, stops, channel) for channel in np.transpose(NEAR_TO_FAR)], axis=-1
+    )
     colours[~valid], colours[~inside] = _INVALID, _OUTSIDE
     return colours.astype(np.uint8)

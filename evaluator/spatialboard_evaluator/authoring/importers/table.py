@@ -45,7 +45,7 @@ def read_table(path: Path, task: Task) -> list[Question]:
     if not kind.sheet:
         raise UserError(
             f"{task.id} is a {kind.name} task, whose truth is not read from a sheet. Write its "
-            "items.jsonl and truth.jsonl, or make it with `spatialboard mint`."
+            "items.jsonl and truth.jsonl, or make it with `spatialboard mint` or `import maps`."
         )
     layout: SheetLayout = resolve_name(kind.sheet)
     known = (*EVERY_KIND, *layout.required, *layout.optional)
