@@ -14,6 +14,7 @@ from spatialboard_evaluator.authoring.mint.settings import MintSettings, SceneNo
 from tests.boards import snapshot
 from tests.commands import run
 from tests.manual import blocks
+from tests.real_frames import write_real_captures
 
 pytestmark = pytest.mark.xdist_group("mint")
 
@@ -60,6 +61,14 @@ def test_other_names_litter_and_a_spreadsheets_numbers(captures):
     assert [frame.digest for frame in read.frames] == [frame.digest for frame in clean.frames]
     assert read.markers[read.frames[0]].tolist() == expected
     assert read.frames[3].intrinsics == clean.frames[3].intrinsics
+
+
+def test_65535_is_a_hole_and_not_a_depth_to_ask_about(tmp_path):
+    path = write_real_captures(tmp_path) / "0/raw_depth.png"
+    stored = np.asarray(Image.open(path))
+    Image.fromarray(np.where(stored == 0, 65535, stored).astype("u2")).save(path)
+    depth = read_captures(tmp_path, MILLIMETRES)[0].frames[0].depth
+    assert (stored == 0).any() and np.array_equal(depth == 0, stored == 0)
 
 
 def write(name, text):

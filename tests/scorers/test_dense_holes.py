@@ -9,9 +9,12 @@ from pytest import approx
 from spatialboard.errors import UserError
 from spatialboard.forms.maps.measured_depth import read_depth
 from spatialboard.opening import open_board
+from spatialboard.results.schema import Results
 from spatialboard_evaluator.scorers.filling import filled
 from spatialboard_evaluator.scorers.scorer import scorer_for
 from spatialboard_evaluator.truth import read_truth
+from tests.boards import add_task, new_board, submit
+from tests.commands import run
 from tests.scorers.made_maps import camera_of, points_of, scene
 from tests.scorers.test_dense import ALIGNMENTS, dense_task, plainly, self_filled
 from tests.scoring import maps
@@ -131,6 +134,23 @@ def test_a_frame_with_nothing_to_score_is_left_out(tmp_path, evaluated):
     expected = plainly(PLANE**2, PLANE, "scale")["abs_rel"] / 2
     found = {cell.metric: (cell.value, cell.n) for cell in cells}
     assert found["abs_rel"] == approx((expected, 2)) and found["invalid"] == (0, 2)
+
+
+def test_frames_with_nothing_to_score_do_not_hide_a_lone_one(tmp_path):
+    """The split less its indoor frames would be the score of the one outdoor frame that counts."""
+    items = [
+        {"id": f"{i}", "split": "s", "width": 80, "height": 48, "place": "in" if i < 12 else "out"}
+        for i in range(24)
+    ]
+    truth = [{"id": f"{i}", "depth": "near.npy" if i < 13 else "far.npy"} for i in range(24)]
+    spec = {"kind": "dense", "protocol": "scannet", "slices": ["place"]}
+    task = add_task(new_board(tmp_path), "b/t", items, truth, **spec)
+    for name, depth in (("near", PLANE), ("far", 20 * PLANE)):
+        np.save(tmp_path / f".private/truth/b/t/{name}.npy", depth)
+    submit(tmp_path, task, "m", maps([1.1 * PLANE] * 24))
+    run("score", board=tmp_path)
+    stored = Results.model_validate_json((tmp_path / "results/b/t/default.json").read_text())
+    assert {(cell.slice, cell.n) for cell in stored.cells} == {("", 13)}
 
 
 @pytest.mark.parametrize("protocol", [None, "scannet", "diode", "eth3d"])

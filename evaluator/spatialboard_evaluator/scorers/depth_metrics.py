@@ -123,10 +123,11 @@ class DepthMetrics:
         if not _holds_floats(maps) and self._settings[1] == "none":
             raise Fault("holds integers, so its unit is unknown. Pass floats in metres.")
         xp, maps = device.xp, _floats(maps, device)
-        own, grid = (maps.shape[2], maps.shape[1]), None
+        own = maps.shape[2], maps.shape[1]
         if window := usual_window(own, size, self._settings[0].window(size), None, 1):
             grid = place_on_window(own, size, window, None, 1)
-        grid = grid or place(own, size, "stretch")
+        else:
+            grid = place(own, size, "stretch")
         spans = to_numpy(xp.stack([xp.min(maps, axis=(1, 2)), xp.max(maps, axis=(1, 2))], axis=1))
         return [Prediction(each, grid, *span) for each, span in zip(maps, spans, strict=True)]
 

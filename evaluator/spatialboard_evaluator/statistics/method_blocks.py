@@ -33,12 +33,12 @@ class MethodBlock:
         return (self.source, self.methods) == ("reference", ["chance"])
 
     def part_of(self, subset: Subset) -> Subset:
-        """A row is scored on the items that its terms cover."""
+        """A reference is scored on the items that it has data for."""
         return subset.within(self.terms[COVERED][0, 0]) if COVERED in self.terms else subset
 
     def drawn(self, metric: Metric, subset: Subset, key: str | None = None) -> Estimates:
         """Estimates with their draws, worked out once for all the analyses that need them."""
-        key, subset = key or metric.name, self.part_of(subset)
+        key = key or metric.name
         known = (subset.split, len(subset.positions), key, subset.seed)
         if known not in self._drawn:
             want = "value" if self.exact else "draws"

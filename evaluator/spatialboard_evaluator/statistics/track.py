@@ -17,7 +17,7 @@ from spatialboard_evaluator.statistics.estimates import Estimated, Estimates, es
 from spatialboard_evaluator.statistics.method_blocks import MethodBlock, scored_blocks, stack
 from spatialboard_evaluator.statistics.places import Contender, rank_field
 from spatialboard_evaluator.statistics.subsets import Subset, make_subsets
-from spatialboard_evaluator.terms import GIVEN, Terms
+from spatialboard_evaluator.terms import COVERED, GIVEN, Terms
 from spatialboard_evaluator.truth import Truth
 
 
@@ -40,7 +40,10 @@ def assess(
     architectures: Mapping[str, str],
 ) -> Assessment:
     task, kind = truth.task, kind_of(truth.task)
-    subsets = make_subsets(truth)
+    subsets, methods = make_subsets(truth), list(methods)
+    # Items with nothing to score are the same for all methods. The gate must not count them.
+    if methods and (covered := load(methods[0]).get(COVERED)) is not None:
+        subsets = [part for each in subsets if len((part := each.within(covered[0])).positions)]
     splits = [subset for subset in subsets if not subset.slice]
     rivals = {name: stack("reference", {name: terms}) for name, terms in references.items()}
     fields = _reported_contenders(task, track)
