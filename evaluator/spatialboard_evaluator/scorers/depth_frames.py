@@ -184,8 +184,11 @@ class FrameScorer:
 
     def _depth(self, x: Array, fitted: Fitted | None) -> Array:
         """Aligned and clamped. A frame that failed lies at the near end of the range."""
-        depth = (fitted.depth(x) if fitted else x).clip(*self._limits)
-        depth[self.device.xp.isnan(depth)] = self._limits[0]
+        depth, (near, far) = fitted.depth(x) if fitted else x, self._limits
+        if fitted and self.device.is_numpy and near <= depth.min() and depth.max() <= far:
+            return depth
+        depth = depth.clip(near, far)
+        depth[self.device.xp.isnan(depth)] = near
         return depth
 
     def _points(

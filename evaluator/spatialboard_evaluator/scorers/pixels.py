@@ -20,14 +20,17 @@ class Selection:
 
     def __init__(self, mask: Array) -> None:
         self.mask, self.xp, self.is_numpy = mask, namespace(mask), isinstance(mask, np.ndarray)
-        self.positions = np.flatnonzero(mask) if self.is_numpy and not mask.all() else None
+        self.share = np.count_nonzero(mask) / max(mask.size, 1) if self.is_numpy else None
+        self.positions = np.flatnonzero(mask) if self.share and self.share < 0.5 else None
 
     def of(self, maps: Array) -> Array:
         """The values from which to compute the terms that `sums` takes."""
         if self.positions is not None:
-            # Several times faster than indexing by a sparse mask, and "wrap" checks no bounds.
+            # For a sparse mask, as of LiDAR, this is several times faster than indexing by it.
             return maps.take(self.positions, mode="wrap")
-        return maps.ravel() if self.is_numpy else maps
+        if self.is_numpy:
+            return maps.ravel() if self.share == 1 else maps[self.mask]
+        return maps
 
     def sums(self, terms: Iterable[Array]) -> Array:
         """(terms, frames), as float64. Each term is summed while it is still in the cache."""
@@ -39,7 +42,7 @@ class Selection:
     def median(self, maps: Array) -> Array:
         """One median per frame. It is infinite if no pixel is selected."""
         if self.is_numpy:
-            if not len(values := self.of(maps).copy()):
+            if not len(values := maps[self.mask]):
                 return np.array([np.inf], np.float32)
             # Selecting one rank is several times faster than `np.median`, which selects three.
             values.partition(lower := (len(values) - 1) // 2)

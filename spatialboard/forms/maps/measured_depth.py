@@ -60,13 +60,11 @@ def in_metres(stored: Array, scale: float) -> Array:
     """Float32, with 0 where a sensor or a renderer marked a hole by a huge value."""
     xp = namespace(stored)
     values = xp.astype(stored, xp.float32, copy=False)
-    holes = values >= SKY * scale
-    if scale != 1:
-        holes |= values == NO_READING
-        values = values / scale
-    return (
-        values if isinstance(holes, np.ndarray) and not holes.any() else xp.where(holes, 0, values)
-    )
+    if scale == 1 and isinstance(values, np.ndarray) and np.fmax.reduce(values, None) < SKY:
+        return values
+    metres = values / scale
+    metres[(values == NO_READING) | (metres >= SKY)] = 0
+    return metres
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:

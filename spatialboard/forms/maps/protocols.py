@@ -74,8 +74,6 @@ class DepthProtocol:
     crops_window: bool = False
     # Takes the place of a true map's own suffix, to name its mask: a_depth.npy, a_depth_mask.npy.
     mask_suffix: str | None = None
-    # Of true maps that are bare float32 values with no header.
-    raw_size: Size | None = None
     # Whether alignments minimise the relative error on a sample of the pixels, as MoGe's do.
     robust_fits: bool = False
     # The columns that it adds to the kind's own.
@@ -147,7 +145,6 @@ PROTOCOLS = {
             "eth3d",
             "ETH3D: every measured pixel, with no limit on depth.",
             depth_range=(1e-5, math.inf),
-            raw_size=(6048, 4032),
         ),
         DepthProtocol(
             "moge",
