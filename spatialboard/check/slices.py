@@ -16,14 +16,16 @@ def fields_in(lines: Iterable[Line]) -> set[str]:
     return set().union(*(line.model_fields_set for line in lines))
 
 
-def empty_slices(task: Task, fields: Collection[str]) -> list[str]:
+def empty_slices(task: Task, fields: Collection[str], *, all_known: bool = True) -> list[str]:
     """Raises for a misspelling. A benchmark may well offer a slice that these items do not fill."""
     wanted = {name: spec.field or name for name, spec in task.spec.slices.items()}
     unused = {field.lower(): field for field in sorted(fields) if field not in wanted.values()}
     empty = [name for name, field in wanted.items() if field not in fields]
     with Problems() as problems:
         for name in empty:
-            for meant in get_close_matches(wanted[name].lower(), unused, 1, 0.75):
+            # Unseen truth may well have `question_type` beside the items' `question`.
+            like = [f for f in unused if all_known or f.count("_") == wanted[name].count("_")]
+            for meant in get_close_matches(wanted[name].lower(), like, 1, 0.75):
                 problems.add(
                     f"{task.benchmark.folder / 'benchmark.yml'}: {task.id} is sliced by "
                     f"{wanted[name]!r}, but no item has that field. Did you mean "
@@ -48,4 +50,4 @@ def check_slices(board: Board, task: Task, faults: BoardFaults) -> None:
     for name in {level.partition("=")[0] for level in levels if level}:
         fields.add(task.spec.slices[name].field or name if name in task.spec.slices else name)
     with Problems() as problems, problems.collect("Unless the hidden truth has it (run `score`)"):
-        empty_slices(task, fields)
+        empty_slices(task, fields, all_known=False)

@@ -68,6 +68,10 @@ def test_a_name_that_holds_the_distance_is_refused(board):
     assert "line 4: `scene` is public" in imported(board, "pumpire/image", text, expect=1)
 
 
+def test_a_version_that_equals_one_distance_is_no_leak(board):
+    imported(board, "pumpire/image", SHEETS["pumpire/image"].replace("/rgb/", "/v0.5/"))
+
+
 @pytest.mark.parametrize(
     ("options", "spoiled"),
     [
@@ -78,6 +82,8 @@ def test_a_name_that_holds_the_distance_is_refused(board):
         (lambda a: {"LEFT": "west", "RIGHT": "east", "TRUE": TEXTS[a]}, "TRUE"),
         (lambda a: TEXTS | {"NONE": "neither"}, None),
         (lambda a: TEXTS | {"C": "-", "D": "-"}, None),
+        (lambda a: TEXTS | {"C": "-" if a == "A" else "up", "D": "-", "E": "-"}, None),
+        (lambda a: {label: f"{a} {label}" for label in ("I", "II", "III", "IV", "V")}, None),
         (lambda a: {"1": "2" if a == "A" else "3", "2": "4", "3": "5"}, None),
     ],
 )

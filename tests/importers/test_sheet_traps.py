@@ -47,7 +47,7 @@ def test_a_misspelt_slice_stops_wherever_it_can_be_known(board):
     assert meant in run("check", board=board, expect=1).err
     shutil.rmtree(board / ".private")
     assert meant in run("check", board=board, expect=1).err
-    edit(definition, "lihgting", "lighting, new_and_hidden")
+    edit(definition, "lihgting", "lighting, new_and_hidden, n_options")
     run("check", board=board)
 
 

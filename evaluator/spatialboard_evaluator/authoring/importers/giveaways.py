@@ -83,13 +83,18 @@ def refuse_told_answers(sheet: Sheet, questions: Sequence[Question]) -> None:
 
 def refuse_told_distances(sheet: Sheet, questions: Sequence[Question]) -> None:
     """Such as a scene that is called `desk_45cm`. A bare whole number is taken for a counter."""
+    naming: dict[tuple[str, float], list[Question]] = defaultdict(list)
     for question in questions:
         for field, text in _public_cells(question.item):
             for number, unit in _LENGTH.findall(text):
-                metres = float(number.replace(",", ".")) * _METRES[unit]
-                is_length = unit or not number.isdecimal()
-                if is_length and math.isclose(metres, question.truth["distance"]):
-                    raise UserError(
-                        f"{question.where}: `{field}` is public, but holds the measured distance. "
-                        "Take the number out of it."
-                    )
+                if unit or not number.isdecimal():
+                    naming[field, float(number.replace(",", ".")) * _METRES[unit]].append(question)
+    for (field, metres), rows in naming.items():
+        # A version or a time, such as `v1.0`, stands beside other distances as well.
+        near = [row for row in rows if math.isclose(metres, row.truth["distance"], rel_tol=0.05)]
+        exact = [row for row in near if math.isclose(metres, row.truth["distance"])]
+        if exact and len(near) >= NEARLY_ALL * len(rows):
+            raise UserError(
+                f"{exact[0].where}: `{field}` is public, but holds the measured distance. "
+                "Take the number out of it."
+            )
