@@ -39,8 +39,10 @@ class Journal:
         # By position: its record's offset and length.
         self.spans: dict[int, tuple[int, int]] = {}
         self._file = _opened(path)
-        header = json.dumps({"format": FORMAT, **about}, sort_keys=True).encode() + b"\n"
-        same = self._file.readline(2**16) == header
+        header = _header(about)
+        # Release 0.1.0 did not record the items' wording.
+        released = _header({name: about[name] for name in about if name != "wording"})
+        same = self._file.readline(2**16) in (header, released)
         end = self._replay()
         done = count(len(self.spans), "item")
         if self.spans and resume is False:
@@ -95,6 +97,10 @@ class Journal:
         if finished:
             self.path.unlink()
         self._lock.release()
+
+
+def _header(about: Mapping[str, Any]) -> bytes:
+    return json.dumps({"format": FORMAT, **about}, sort_keys=True).encode() + b"\n"
 
 
 def _opened(path: Path) -> BinaryIO:

@@ -56,7 +56,8 @@ class Run:
         options = dict(pair for pair in given.items() if pair not in VOUCHING)
         del options["missing"]
         name = f"{to.method}.{bundle_name(to.task.id, to.track)}.journal"
-        about: dict[str, Any] = {"items": self._task.wording, "order": order, "options": options}
+        about: dict[str, Any] = {"order": order, "options": options}
+        about |= {"items": self._task.fingerprint, "wording": self._task.wording}
         if checkpoint:
             # The same model is the one case in which going on cannot mix two models' outputs.
             about["checkpoint"] = hashlib.sha256(str(checkpoint).encode()).hexdigest()

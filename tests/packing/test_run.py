@@ -1,6 +1,7 @@
 """The Python API."""
 
 import contextlib
+import json
 import subprocess
 import sys
 from dataclasses import make_dataclass
@@ -118,6 +119,18 @@ def test_a_crash_is_resumed_even_in_mid_record(scene, dense):
     found = opened(scene)
     z = [found.load(at).values[16, 22] for at in range(3)] if dense else found.z[:, 0, 1, 1]
     np.testing.assert_allclose(z, scene.depth[16, 22] * np.array([1, 2, 2]), rtol=1e-6)
+
+
+def test_a_run_that_the_first_release_began_is_resumed(scene):
+    crash_after(2, scene)
+    (journal,) = scene.board.rglob("*.journal")
+    line, records = journal.read_bytes().split(b"\n", 1)
+    header = {name: json.loads(line)[name] for name in ("format", "items", "options", "order")}
+    header["items"] = open_board(scene.board).task(TASK).fingerprint
+    journal.write_bytes(json.dumps(header).encode() + b"\n" + records)
+    with submit(scene, fov=60, resume=True) as run:
+        (last,) = run.items()
+        run.add(last, scene.depth)
 
 
 def test_a_run_is_not_resumed_under_other_options(scene):
