@@ -1,12 +1,11 @@
 """Builds the site: gather the public files, write Markdown and assets, run MkDocs, publish."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spatialboard.board.folder import Board
+from spatialboard.machine import rarely_collecting
 from spatialboard_generator.mkdocs_run import run_mkdocs, write_config
 from spatialboard_generator.output import replacing_folder
 from spatialboard_generator.pages.benchmark import benchmark_files
@@ -23,7 +22,7 @@ from spatialboard_generator.sources import copy_assets, copy_pages, merge_source
 def build_site(board: Board, out: Path) -> Site:
     """Renders the board into `out`. If anything fails, `out` stays as it was."""
     with (
-        _rarely_collecting(),
+        rarely_collecting(),
         replacing_folder(out, board) as draft,
         TemporaryDirectory() as project,
     ):
@@ -36,17 +35,6 @@ def build_sources(board: Board, out: Path) -> Site:
     """Writes the MkDocs project that `build_site` renders, for another engine to render."""
     with replacing_folder(out, board) as draft:
         return _write_project(board, draft)
-
-
-@contextmanager
-def _rarely_collecting() -> Iterator[None]:
-    """A large board has a million records that stay in use, so collecting garbage is wasted."""
-    threshold = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*threshold)
 
 
 def _write_project(board: Board, project: Path) -> Site:

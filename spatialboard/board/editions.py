@@ -11,7 +11,8 @@ from spatialboard.board.items import Item
 from spatialboard.board.records import FORMAT, Format, Record
 from spatialboard.text import composed
 
-Cause = Literal["first", "restored", "reworded", "correction", "new-questions"]
+# No ruling can make a correction of "replaced": ids, sizes or points changed, or options swapped.
+Cause = Literal["first", "restored", "reworded", "correction", "new-questions", "replaced"]
 
 
 class Wording(NamedTuple):
@@ -28,8 +29,8 @@ def _digest(parts: Iterable[object]) -> str:
     return hashlib.sha256(composed(text).encode()).hexdigest()[:32]
 
 
-def wording_of(fingerprint: str, in_order: Sequence[Item]) -> Wording:
-    shown = _digest((item.question, item.images, item.prior) for item in in_order)
+def wording_of(fingerprint: str, prompt: str, in_order: Sequence[Item]) -> Wording:
+    shown = _digest((item.question or prompt, item.images, item.prior) for item in in_order)
     return Wording(fingerprint, shown, _digest(sorted((i.options or {}).items()) for i in in_order))
 
 
@@ -62,14 +63,19 @@ class ItemHistory(Record):
     def edition(self) -> int:
         return self.revisions[-1].edition
 
+    @property
+    def editions(self) -> dict[Wording, int]:
+        """The wordings in the order in which they were met, each as it was last judged."""
+        return {revision.wording: revision.edition for revision in self.revisions}
+
     def accepts(self, packed_for: Wording) -> bool:
-        """A bundle belongs to the earliest revision that fits it best.
+        """A bundle belongs to the earliest wording that fits it best.
 
         One with only the items fingerprint thus never moves on to a later question. One whose
         option texts are unknown still has them in the same order, which a swap would change.
         """
         for length in (3, 2) if packed_for.shown else (1,):
-            for revision in self.revisions:
-                if revision.wording[:length] == packed_for[:length]:
-                    return revision.edition == self.edition
+            for wording, edition in self.editions.items():
+                if wording[:length] == packed_for[:length]:
+                    return edition == self.edition
         return False

@@ -92,7 +92,8 @@ class Task:
 
     @cached_property
     def wording(self) -> Wording:
-        return wording_of(self.fingerprint, [self.items[position] for position in self.by_id])
+        in_order = [self.items[position] for position in self.by_id]
+        return wording_of(self.fingerprint, self.spec.prompt, in_order)
 
     @cached_property
     def by_id(self) -> list[int]:

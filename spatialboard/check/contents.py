@@ -18,7 +18,7 @@ from spatialboard.errors import UserError, suggestion
 from spatialboard.kinds.registry import BUILT_IN, find_kind
 from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.kinds.task_metrics import kind_of
-from spatialboard.results.item_history import current_history, history_file
+from spatialboard.results.item_history import current_history, history_file, read_history
 from spatialboard.results.ledger import ledger_file, read_ledger
 from spatialboard.results.reported import read_reported
 from spatialboard.results.schema import read_results, results_file
@@ -79,6 +79,8 @@ def check_submissions(
     readable: Mapping[str, Task],
     key_ids: Collection[str] | None,
     faults: BoardFaults,
+    *,
+    merged: bool,
 ) -> None:
     """`key_ids` is None if board.pub cannot be read."""
     for name in _names(board.submissions):
@@ -91,9 +93,11 @@ def check_submissions(
     histories = {}
     for task in readable.values():
         with faults.reading(history_file(board, task)):
-            histories[task.id], undecided = current_history(board, task, methods)
+            past = read_history(board, task)
+            histories[task.id], undecided = current_history(board, task, past, methods)
             if undecided and task.items:
-                faults.add(task.items_file, undecided)
+                # `score --push` sees only what is merged, so a pull request cannot bring a ruling.
+                faults.add(task.items_file, undecided, blocks=merged)
     for method in methods.values():
         description = f"submissions/{method.id}/{DESCRIPTION}"
         faults.extend(BoardFault(description, problem) for problem in method.problems)

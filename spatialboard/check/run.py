@@ -11,9 +11,11 @@ from spatialboard.check.contents import check_definitions, check_submissions
 from spatialboard.check.faults import BoardFault, BoardFaults
 from spatialboard.check.pull_request import check_pull_request, open_pull_request
 from spatialboard.check.tree import check_tree
+from spatialboard.machine import rarely_collecting
 from spatialboard.opening import open_board
 
 
+@rarely_collecting()
 def check_board(root: Path, base: str | None = None, author: str | None = None) -> list[BoardFault]:
     """Every fault of the board, and of the pull request if `base` and `author` name one."""
     # What everything else is checked against, and the rules. These faults always block.
@@ -36,7 +38,7 @@ def check_board(root: Path, base: str | None = None, author: str | None = None) 
             local.name(t.benchmark.folder) for t in board.tasks.values() if not t.hidden
         }
         tasks = check_definitions(board, firm)
-        check_submissions(board, methods, tasks, key_ids, local)
+        check_submissions(board, methods, tasks, key_ids, local, merged=request is None)
         for task in board.tasks.values():
             for problem in task.reserved_names():
                 local.add(task.benchmark.folder / "benchmark.yml", problem)

@@ -48,10 +48,12 @@ def score(
         local_workers(device, say) if scheduler is None else cluster_workers(scheduler, device, say)
     )
     with only_run(opened), pool as workers:
-        lines = (score_and_push if push else score_board)(
+        lines, undecided = (score_and_push if push else score_board)(
             opened, ScoreOptions(workers, dry_run, say, rulings)
         )
     show("".join(f"{printable(line)}\n" for line in lines))
+    if undecided:
+        raise UserError(*undecided)
     if not lines:
         say("Nothing to do: results/ is up to date.")
     elif dry_run:

@@ -1,7 +1,7 @@
 """Digests of what a track's scores depend on.
 
 These need only public files, so `build` can tell when results are out of date. The evaluator adds
-one for the truth.
+those of the truth and of the items' edition.
 """
 
 import hashlib
@@ -20,6 +20,7 @@ from spatialboard.results.schema import Results
 CAUSES = {
     "truth": "the truth changed",
     "items": "the items changed",
+    "edition": "bundles for earlier items were set aside or taken back",
     "settings": "the task's scoring settings changed",
     "code": "a metric or the code behind it changed",
     "tables": "the task's splits, slices, limits or ranking changed",
@@ -30,7 +31,7 @@ CAUSES = {
     "closed": "the task or track was closed or removed",
 }
 # Per-item terms depend on these alone, and are cached under them.
-OF_TERMS = ("truth", "items", "settings", "code")
+OF_TERMS = ("truth", "items", "edition", "settings", "code")
 
 # Any other setting is taken to move scores, so a new one cannot be forgotten.
 _NOT_OF_A_TASK = {"title", "description", "splits", "tracks", "slices"}

@@ -26,13 +26,20 @@ def history_file(board: Board, task: Task) -> Path:
     return board.results / task.id / "items.history"
 
 
+def read_history(board: Board, task: Task) -> ItemHistory | None:
+    return read_stored(history_file(board, task), ItemHistory)
+
+
 def current_history(
-    board: Board, task: Task, methods: Mapping[str, Method], ruling: Ruling | None = None
+    board: Board,
+    task: Task,
+    past: ItemHistory | None,
+    methods: Mapping[str, Method],
+    ruling: Ruling | None = None,
 ) -> tuple[ItemHistory, str | None]:
     """The history up to today's items, and what a maintainer must first decide, if anything."""
-    past = read_stored(history_file(board, task), ItemHistory)
     if past and past.revisions[-1].wording == task.wording:
-        return past, None
+        return _overruled(past, ruling) if ruling else past, None
     layout = layout_of([task.items[position] for position in task.by_id])
     texts = {i.id: i.options for i in task.items if i.options and any(i.options.values())}
     past = past or _unrecorded_past(board, task, layout)
@@ -45,35 +52,52 @@ def current_history(
 
     if past is None:
         return extended("first", 1), None
-    if same := [revision for revision in earlier if revision.wording == task.wording]:
-        return extended("restored", same[0].edition), None
-    renewed = extended("new-questions", 1 + max(revision.edition for revision in earlier))
+    known = past.editions.get(task.wording)
+    if known == past.edition and ruling != "new-questions":
+        return extended("restored", known), None
+    apart = known if known and known != past.edition else _unused_edition(past)
     reworded = {
         name: (old, texts[name]) for name, old in past.options if texts.get(name, old) != old
     }
-    if ruling == "new-questions" or layout != past.layout:
-        return renewed, None
-    if any(_moved(*change) for change in reworded.values()):
-        return renewed, None
+    if layout != past.layout or any(_moved(*change) for change in reworded.values()):
+        return extended("replaced", apart), None
+    corrected, renewed = extended("correction", past.edition), extended("new-questions", apart)
+    if ruling:
+        return corrected if ruling == "correction" else renewed, None
     if (shown := earlier[-1].wording.shown) is None:
         change = "has changed since it was scored, perhaps in a question or an image"
     elif shown != task.wording.shown:
-        change = "has another question, image or prior than when it was scored"
+        change = "has another question, prompt, image or prior than when it was scored"
     elif crossed := [name for name, pair in reworded.items() if _seem_swapped(*pair)]:
         change = f"has options that seem to have swapped their texts, in {examples(crossed)}"
+    elif known:
+        change = "has options again that were set apart as other questions"
     else:
         return extended("reworded", past.edition), None
-    corrected = extended("correction", past.edition)
-    if ruling:
-        return corrected, None
     entries = (e for method in methods.values() for e in method.entries if e.task == task.id)
     if not (affected := _affected(entries, corrected, renewed)):
         return renewed, None
     return corrected, (
-        f"{change}, and the bundles of {examples(affected)} were made before that. If their "
-        f"predictions still hold, run `spatialboard score --correction {task.id}`. If the methods "
-        f"must be run again, run `spatialboard score --new-questions {task.id}`."
+        f"{task.id} {change}, and the bundles of {examples(affected)} were made before that. It is "
+        f"not scored until you decide. If their predictions still hold, run `spatialboard score "
+        f"--correction {task.id}`. If the methods must be run again, run `spatialboard score "
+        f"--new-questions {task.id}`. Add --push if the board is scored with it."
     )
+
+
+def _unused_edition(past: ItemHistory) -> int:
+    return 1 + max(revision.edition for revision in past.revisions)
+
+
+def _overruled(past: ItemHistory, ruling: Ruling) -> ItemHistory:
+    """Judges the last edit again. A scheduled run often meets it before the maintainer does."""
+    last, keeps = past.revisions[-1], ruling == "correction"
+    before = [revision.edition for revision in past.revisions if revision.wording != last.wording]
+    if not before or last.cause == "replaced" or keeps == (before[-1] == last.edition):
+        return past
+    edition = before[-1] if keeps else _unused_edition(past)
+    latest = Revision(today().isoformat(), ruling, edition, last.wording)
+    return past.model_copy(update={"revisions": [*past.revisions, latest]})
 
 
 def _unrecorded_past(board: Board, task: Task, layout: str) -> ItemHistory | None:

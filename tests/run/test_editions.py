@@ -12,7 +12,7 @@ from spatialboard.bundles import envelope
 from spatialboard.kinds import sealing
 from tests.boards import add_task, snapshot
 from tests.commands import run
-from tests.run.lab import QUIZ, answer, scores, states
+from tests.run.lab import QUIZ, TAPE, answer, edit, measure, scores, states
 
 START = {"question": "Which side?", "images": ["a.jpg"], "options": {"A": "left", "B": "right"}}
 SWAPPED = {"A": "right", "B": "left"}
@@ -97,11 +97,50 @@ def test_rewording_keeps_bundles_though_it_changes_the_order_of_the_texts(board)
 
 def test_a_swap_is_no_correction_and_undoing_it_brings_the_bundles_back(board):
     ask(board, options=SWAPPED)
-    run("score", "--correction", QUIZ, board=board)
-    assert_all(board, "stale-items")
+    for _ in range(2):
+        run("score", "--correction", QUIZ, board=board)
+        assert_all(board, "stale-items")
     ask(board)
     run("score", board=board)
     assert_all(board, "scored")
+
+
+def test_a_waiting_task_holds_up_no_other(board):
+    ask(board, question="Which side is empty?")
+    measure(board, "ruler", 2)
+    before = snapshot(board / "results" / QUIZ)
+    said = run("score", board=board, expect=1)
+    assert "ruler: scored" in said.out and "not an open track" not in said.err
+    assert states(board, TAPE) == {"ruler": "scored"}
+    assert snapshot(board / "results" / QUIZ) == before
+
+
+def test_a_prompt_is_the_question_of_items_that_have_none(board):
+    edit(board / "benchmarks/quiz/benchmark.yml", "kind:", "prompt: Which is wrong?\n    kind:")
+    assert f"--correction {QUIZ}" in run("score", board=board, expect=1).err
+    run("score", "--correction", QUIZ, board=board)
+    assert_all(board, "scored")
+
+
+def test_the_last_edit_can_be_judged_again(board):
+    ask(board, options={"A": "above", "B": "below"})
+    run("score", board=board)
+    assert_all(board, "scored")
+    for ruling, state in [("new-questions", "stale-items"), ("correction", "scored")] * 2:
+        run("score", f"--{ruling}", QUIZ, board=board)
+        assert_all(board, state)
+        assert run("score", f"--{ruling}", QUIZ, board=board).out == ""
+
+
+@pytest.mark.parametrize(("ruling", "kept"), [("correction", 5), ("new-questions", 4)])
+def test_going_back_to_a_question_drops_no_later_bundle_unasked(board, ruling, kept):
+    ask(board, question="Which sdie?")
+    run("score", "--new-questions", QUIZ, board=board)
+    answer(board, "later", 10)
+    ask(board)
+    assert "bundles of later" in run("score", board=board, expect=1).err
+    run("score", f"--{ruling}", QUIZ, board=board)
+    assert len(scores(board)) == kept and ("later" in scores(board)) == (kept == 5)
 
 
 def test_a_bundle_is_stale_even_if_the_task_was_never_scored(board):

@@ -110,6 +110,15 @@ def test_a_download_is_scored_and_kept_for_rescoring(board, server):
     assert server.hits == {"/release": 1, "/asset": 1}
 
 
+def test_a_download_follows_a_later_ruling_on_the_items(board, server):
+    server.replies = {"/a": [(200, {}, by_url(board, f"{server.url}/a"))]}
+    run("score", board=board)
+    edit(board / "benchmarks/quiz/which/items.jsonl", '"split"', '"question": "Why?", "split"')
+    for ruling in ("correction", "new-questions", "correction"):
+        run("score", f"--{ruling}", "quiz/which", board=board)
+        assert scores(board) == ({"big": 75} if ruling == "correction" else {})
+
+
 def test_a_kept_file_that_is_damaged_is_downloaded_again(board, server):
     server.replies["/b"] = [(200, {}, by_url(board, f"{server.url}/b"))]
     run("score", board=board)

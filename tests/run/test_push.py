@@ -8,7 +8,21 @@ import pytest
 from spatialboard_evaluator.run import push
 from tests.boards import snapshot
 from tests.commands import run
-from tests.run.lab import answer, commit, git, ledger, scores, truth_file, under_git
+from tests.run.lab import (
+    QUIZ,
+    TAPE,
+    answer,
+    commit,
+    configure,
+    edit,
+    git,
+    ledger,
+    measure,
+    scores,
+    states,
+    truth_file,
+    under_git,
+)
 
 
 @pytest.fixture
@@ -57,6 +71,22 @@ def test_it_pulls_scores_and_pushes_results_alone(board, remote, other):
     head = git(remote, "rev-parse", "main")
     assert "Nothing to do" in run("score", "--push", board=board).err
     assert git(remote, "rev-parse", "main") == head
+
+
+def test_a_typo_is_merged_first_and_ruled_on_afterwards(board, other):
+    run("score", "--push", board=board)
+    merge(other, lambda: configure(other, maintainers=["ada"]))
+    edit(other / "benchmarks" / QUIZ / "items.jsonl", '"split"', '"question": "Why?", "split"')
+    said = run("check", "--base", "HEAD", "--author", "ada", board=other).err
+    assert "warning: " in said and "--push" in said
+    merge(other, lambda: measure(other, "ruler", 2))
+    assert f"--correction {QUIZ}" in run("score", "--push", board=board, expect=1).err
+    assert published(other) == {"first": 75} and states(other, TAPE) == {"ruler": "scored"}
+    run("check", board=other, expect=1)
+    run("score", "--push", "--correction", QUIZ, board=board)
+    assert published(other) == {"first": 75}
+    run("check", board=other)
+    assert "Nothing to do" in run("score", "--push", board=board).err
 
 
 def test_it_tries_again_when_main_has_moved(board, other, monkeypatch):

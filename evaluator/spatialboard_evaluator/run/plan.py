@@ -16,8 +16,9 @@ from spatialboard.bundles.refusals import Reason, Refusal
 from spatialboard.check.slices import empty_slices, fields_in
 from spatialboard.errors import Problems, UserError
 from spatialboard.kinds.sealing import inspect_bundle
+from spatialboard.machine import rarely_collecting
 from spatialboard.results import fingerprints as prints
-from spatialboard.results.item_history import Ruling, current_history, history_file
+from spatialboard.results.item_history import Ruling, current_history, history_file, read_history
 from spatialboard.results.ledger import Ledger, ledger_file, read_ledger
 from spatialboard.results.schema import Results, read_results, results_file
 from spatialboard_evaluator.run.failures import BoardChanged
@@ -46,6 +47,8 @@ class TrackPlan:
     board: Board
     key_ids: tuple[str, ...]
     history: ItemHistory
+    # Whether this run adds to the history.
+    revised: bool
     truth: Truth
     track: str
     fingerprints: dict[str, str]
@@ -65,16 +68,26 @@ class TrackPlan:
     @property
     def changed(self) -> list[str]:
         """The fingerprints that differ from those of the stored results."""
-        before = self.previous.fingerprints if self.previous else {}
+        # Release 0.1.0 knew no editions.
+        before = {"edition": "1"} | self.previous.fingerprints if self.previous else {}
         return [name for name, now in self.fingerprints.items() if before.get(name) != now]
 
     def cache_key(self, *parts: object) -> str:
-        of_terms = [self.fingerprints[name] for name in prints.OF_TERMS]
-        return prints.digest(of_terms, self.history.edition, parts)
+        return prints.digest([self.fingerprints[name] for name in prints.OF_TERMS], parts)
 
 
-def plan_board(board: Board, say: Say, rulings: Mapping[str, Ruling]) -> list[TrackPlan]:
-    """A plan for each track of each open task. A missing or wrong key or truth raises."""
+class Undecided(UserError):
+    """A task's questions have changed, and a maintainer must say whether its bundles count."""
+
+
+@rarely_collecting()
+def plan_board(
+    board: Board, say: Say, rulings: Mapping[str, Ruling]
+) -> tuple[list[TrackPlan], dict[Task, str]]:
+    """A plan for each track of each open task, and the tasks that wait for a ruling, with why.
+
+    A missing or wrong key or truth raises.
+    """
     _refuse_links(board)
     methods = read_methods(board)
     entered = defaultdict(list)
@@ -82,16 +95,21 @@ def plan_board(board: Board, say: Say, rulings: Mapping[str, Ruling]) -> list[Tr
         for entry in method.entries:
             entered[entry.task, entry.track].append(entry)
     plans: list[TrackPlan] = []
+    held = {}
     with Problems() as problems:
         for task in board.tasks.values():
             with problems.collect():
-                plans += _plan_task(board, task, methods, entered, rulings.get(task.id))
-    for plan in plans:
-        entered.pop((plan.task.id, plan.track))
+                try:
+                    plans += _plan_task(board, task, methods, entered, rulings.get(task.id))
+                except Undecided as undecided:
+                    held[task] = str(undecided)
+    for task in {*held, *(plan.task for plan in plans)}:
+        for track in task.spec.tracks:
+            entered.pop((task.id, track), None)
     for (name, track), entries in entered.items():
         for entry in entries:
             say(f"{entry.method}: not scored on {name!r} ({track!r}), which is not an open track.")
-    return plans
+    return plans, held
 
 
 def _plan_task(
@@ -109,9 +127,11 @@ def _plan_task(
     key_ids = tuple(keys.public_keys(board))
     truth, of_truth = fingerprinted_truth(board, task, key_ids)
     empty_slices(task, fields_in((*task.items, *truth.lines)))
-    history, undecided = current_history(board, task, methods, ruling)
+    past = read_history(board, task)
+    history, undecided = current_history(board, task, past, methods, ruling)
     if undecided:
-        raise UserError(f"{task.items_file}: {undecided}")
+        raise Undecided(undecided)
+    of_task = {"truth": of_truth, "edition": str(history.edition)}
     for track in task.spec.tracks:
         entries = entered[task.id, track]
         built = prints.architectures({entry.method: methods[entry.method] for entry in entries})
@@ -119,9 +139,10 @@ def _plan_task(
             board,
             key_ids,
             history,
+            history is not past,
             truth,
             track,
-            {"truth": of_truth} | public[track] | {"architectures": prints.digest(built)},
+            of_task | public[track] | {"architectures": prints.digest(built)},
             [_candidate(task, each, methods[each.method], key_ids, history) for each in entries],
             built,
             read_results(board, task.id, track),

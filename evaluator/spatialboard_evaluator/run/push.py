@@ -15,7 +15,7 @@ from spatialboard.board.git import Git, GitError
 from spatialboard.errors import UserError, examples
 from spatialboard.opening import open_board
 from spatialboard_evaluator.run.plan import Say
-from spatialboard_evaluator.run.score import ScoreOptions, score_board
+from spatialboard_evaluator.run.score import RunSummary, ScoreOptions, score_board
 
 ATTEMPTS = 5
 _INPUTS = ("board.yml", "board.pub", "benchmarks", "submissions")
@@ -47,17 +47,17 @@ class Upstream:
         return commit
 
 
-def score_and_push(board: Board, run: ScoreOptions) -> list[str]:
+def score_and_push(board: Board, run: ScoreOptions) -> RunSummary:
     upstream = _upstream(board)
     git, prefix = upstream.git, upstream.git("rev-parse", "--show-prefix")
     commit = upstream.fetch()
     _mention_unpushed(upstream, commit, run.say)
     for _ in range(ATTEMPTS):
         copy = _check_out(git, commit, board.private.resolve())
-        lines = score_board(open_board(copy.folder / prefix, board.private), run)
+        summary = score_board(open_board(copy.folder / prefix, board.private), run)
         if run.dry:
-            return lines
-        if scored := _commit_results(copy, prefix, commit, lines):
+            return summary
+        if scored := _commit_results(copy, prefix, commit, summary.lines):
             try:
                 git("push", "--quiet", upstream.remote, f"{scored}:{upstream.ref}")
             except GitError:
@@ -67,7 +67,7 @@ def score_and_push(board: Board, run: ScoreOptions) -> list[str]:
                 continue
             run.say(f"Pushed {scored[:10]} to {upstream}.")
         _catch_up(board, upstream, scored or commit, run.say)
-        return lines
+        return summary
     raise UserError(f"--push: {upstream} moved {ATTEMPTS} times in a row. Run `score` again.")
 
 

@@ -5,18 +5,19 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from spatialboard import atomic
-from spatialboard.board.editions import Cause, ItemHistory
+from spatialboard.board.editions import Cause
 from spatialboard.board.folder import Board
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
 from spatialboard.results.fingerprints import CAUSES
 from spatialboard.results.item_history import Ruling, history_file
 from spatialboard.results.ledger import ledger_file, today
-from spatialboard.results.schema import read_stored, results_file, stored_text
+from spatialboard.results.schema import results_file, stored_text
 from spatialboard_evaluator.run import changes, closed_tracks
 from spatialboard_evaluator.run.failures import BoardChanged, discreetly
 from spatialboard_evaluator.run.plan import Say, plan_board
@@ -30,6 +31,7 @@ _RECORDED: dict[Cause, str] = {
     "reworded": "its options are reworded, and earlier bundles still count",
     "correction": "its items are corrected, and earlier bundles still count",
     "new-questions": "its items ask new questions, and earlier bundles no longer count",
+    "replaced": "its items are replaced, and earlier bundles no longer count",
 }
 
 
@@ -40,6 +42,13 @@ class ScoreOptions:
     say: Say
     # By task: what the maintainer says of the change to its items.
     rulings: Mapping[str, Ruling]
+
+
+class RunSummary(NamedTuple):
+    # What moved.
+    lines: list[str]
+    # For each task that was left as it is: what a maintainer must decide.
+    undecided: list[str]
 
 
 @contextmanager
@@ -59,8 +68,8 @@ def only_run(board: Board) -> Iterator[None]:
         lock.release()
 
 
-def score_board(board: Board, run: ScoreOptions) -> list[str]:
-    """Brings results/ up to date, and returns the lines that say what moved."""
+def score_board(board: Board, run: ScoreOptions) -> RunSummary:
+    """Brings results/ up to date."""
     with discreetly():
         for _ in range(_RESTARTS):
             with contextlib.suppress(BoardChanged):
@@ -70,20 +79,22 @@ def score_board(board: Board, run: ScoreOptions) -> list[str]:
         return _score(board, run)
 
 
-def _score(board: Board, run: ScoreOptions) -> list[str]:
-    day, plans = today(), plan_board(board, run.say, run.rulings)
-    leftovers = closed_tracks.left_behind(board, {(plan.task.id, plan.track) for plan in plans})
+def _score(board: Board, run: ScoreOptions) -> RunSummary:
+    day, (plans, held) = today(), plan_board(board, run.say, run.rulings)
+    tasks = {*held, *(plan.task for plan in plans)}
+    leftovers = closed_tracks.left_behind(board, {(t.id, k) for t in tasks for k in t.spec.tracks})
     reconcilers = [Reconciler(plan, run.workers, day, run.say) for plan in plans]
     lines: list[str] = []
     files = {}
     # These are written first, so that no score is public without the ruling behind it.
     revised = []
-    for task, history in {plan.task: plan.history for plan in plans}.items():
-        if history != read_stored(path := history_file(board, task), ItemHistory):
-            files[path] = stored_text(history)
-            revised.append(f"{task.id}: {_RECORDED[history.revisions[-1].cause]}")
+    for task, plan in {plan.task: plan for plan in plans}.items():
+        last = _RECORDED[plan.history.revisions[-1].cause]
+        if plan.revised:
+            files[history_file(board, task)] = stored_text(plan.history)
+            revised.append(f"{task.id}: {last}")
         elif task.id in run.rulings:
-            run.say(f"{task.id}: its items ask what they did at the last run. Nothing is recorded.")
+            run.say(f"{task.id}: --{run.rulings[task.id]} changes nothing. Last time: {last}.")
     for reconciler in reconcilers:
         plan, outcome = reconciler.plan, reconciler.run()
         if outcome.results == plan.previous:
@@ -97,8 +108,9 @@ def _score(board: Board, run: ScoreOptions) -> list[str]:
     lines += (f"{old.task} ({old.track}): {CAUSES['closed']}" for old, _ in leftovers)
     if run.rulings or not lines:
         lines += revised
+    summary = RunSummary(lines, list(held.values()))
     if run.dry:
-        return lines
+        return summary
 
     atomic.sweep(board.results)
     for path, text in files.items():
@@ -107,4 +119,4 @@ def _score(board: Board, run: ScoreOptions) -> list[str]:
         closed_tracks.retire(board, results, ledger, day)
     for reconciler in reconcilers:
         reconciler.tidy()
-    return lines
+    return summary
