@@ -172,16 +172,18 @@ class Checklist(Generic[T]):
         except UserError as error:
             self.problems.found.extend(error.problems)
 
-    def _look_shifted(self) -> bool:
-        """Whether the numbers run on past the items' own, as a count from the wrong start does.
-
-        With more predictions than items, they are those of a larger set, and not a count.
-        """
+    def _look_shifted(self, absent: list[str]) -> bool:
+        """Whether the numbers run on past the items' own, as a count from the wrong start does."""
         numbered = [found for name in self.strangers if (found := _NUMBER.findall(name))]
-        if not numbered or len(self.found) + len(numbered) > len(self.task.items):
+        if not numbered:
             return False
         names = (name for at in self.found for name in _full_names(self.task.items[at]))
         own = {int(last) for name in names for last in _NUMBER.findall(name)[-1:]}
+        if len(self.found) + len(numbered) > len(self.task.items):
+            # They are a larger set's, so a shift shows only where it misses that set's end.
+            given = own | {int(found[-1]) for found in numbered}
+            missed = {int(last) for name in absent for last in _NUMBER.findall(name)[-1:]}
+            return missed in ({min(given) - 1}, {max(given) + 1})
         return any(int(n) + step in own for found in numbered for n in found for step in (-1, 1))
 
     def close(self, where: str, missing: str) -> dict[str, str]:
@@ -195,7 +197,11 @@ class Checklist(Generic[T]):
                 f"{where}: has no prediction for any item of {self.task.id}. {has} task's ids are "
                 f"{examples(map(repr, absent))}. {self.task.how_to_list}"
             )
-        elif absent and self.found and ((shifted := self._look_shifted()) or missing != "wrong"):
+        elif (
+            absent
+            and ((shifted := self._look_shifted(absent)) or missing != "wrong")
+            and self.found
+        ):
             if shifted:
                 fix = (
                     f"The task does not have {strangers}, so the ids look shifted, or like row "

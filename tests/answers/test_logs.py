@@ -223,6 +223,8 @@ def test_rows_in_any_order_are_told_by_their_images_and_questions(tmp_path, seed
         (range(1, 41), range(40)),
         (range(40), range(1, 41)),
         (range(1, 41), range(10)),
+        (range(10, 101, 10), range(100)),
+        (range(0, 100, 10), range(1, 101)),
         (range(0, 120, 3), range(40)),
         ([f"q{n:03}" for n in range(5, 45)], [f"q{n:03}" for n in range(40)]),
     ],

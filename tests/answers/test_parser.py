@@ -438,6 +438,12 @@ def test_relabelling_the_options_relabels_the_answer():
         "[THINK]{}[/THINK]",
         "<reasoning>{}</reasoning>",
         "<seed:think>{}</seed:think>",
+        "<reflection>{}</reflection>",
+        "<|think|>{}<|/think|>",
+        "<|START_THINKING|>{}<|END_THINKING|>",
+        '<thoughts kind="x">{}</thoughts>',
+        "<|channel>thought\n{}<channel|>",
+        "<unused94>thought\n{}<unused95>",
         "◁think▷{}◁/think▷",
         "<|begin_of_thought|>{}<|end_of_thought|>",
         "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>",
@@ -452,23 +458,93 @@ def test_text_inside_reasoning_tags_never_changes_the_answer(tags):
         assert parse(LETTERS, tags.partition("{}")[0] + thought) is None
 
 
-def test_cutting_a_long_reply_gives_the_same_answer_or_none(monkeypatch):
+def test_cutting_a_long_reply_never_changes_its_statement(monkeypatch):
     draw, kept = random.Random(4), 0
+    item = QuestionItem(id="x", split="test", options=LETTERS)
     for _ in range(1500):
         reply = draw.choice([" ", "\n"]).join(draw.choices(list(LETTER_REPLIES), k=6))
         monkeypatch.setattr(limits, "READ_CHARACTERS", 10_000)
         whole = parse(LETTERS, reply)
         monkeypatch.setattr(limits, "READ_CHARACTERS", draw.randrange(20, 100))
-        cut = parse(LETTERS, reply)
-        assert cut in (whole, None), reply
+        cut, rule = explain(item, AnswerSettings(kind="choice", splits=["test"]), reply)
+        assert rule != "statement" or cut in (whole, None), reply
         kept += cut is not None
     assert kept > 200
 
 
-def test_a_long_reply_keeps_its_last_statement_but_not_its_first():
-    working = "The lamp keeps its shadow. " * 2000
-    assert parse(LETTERS, f"{working}Final answer: C") == "C"
-    assert parse(LETTERS, f"Answer: A\n{working}Answer: C\n{working}") is None
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("{0}Final answer: C", "C"),
+        ("{0}Therefore, C.", "C"),
+        ("{0}\n**C**", "C"),
+        ("{0}Wait. {0}So the moved object is C.", "C"),
+        ("**C**\n{0}", "C"),
+        ("The answer is C. {0}", "C"),
+        ("The answer is A. {0}Wait, it must be C.", "C"),
+        ("Answer: A\n{0}Answer: C\n{0}", None),
+        ("Answer: A\n{0}That is wrong. {0}", None),
+        ("A\n{0}Wait, it must be C. {0}", None),
+        ("{0}C has a shadow.", None),
+    ],
+)
+def test_a_long_reply_is_read_at_both_ends(reply, answer):
+    assert parse(LETTERS, reply.format("The lamp keeps its shadow. " * 200)) == answer
+
+
+ODD = "One of the lettered objects is inconsistent with the camera's motion. Which?"
+CHAIRS, NUMBERS = "How many chairs are in the image?", list("0123456")
+MATERIAL = "What is the material of the purple sphere?"
+MOVE = "In what direction do you need to move your camera?"
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "reply", "answer"),
+    [
+        (ODD, LETTERS, "Object A looks fine. Object C appears inconsistent.", "C"),
+        (ODD, LETTERS, "A: consistent.\nB: inconsistent.\nC: consistent.", "B"),
+        (ODD, LETTERS, "Object A looks fine.", None),
+        (ODD, LETTERS, "The object to the left of B is inconsistent.", None),
+        (ODD, LETTERS, "A shifts. B shifts.\n**Verdict:** H", "H"),
+        (ODD, LETTERS, "The answer is A. Actually, scratch that.", None),
+        (ODD, LETTERS, "Answer: A\nEdit: it should be D.", "D"),
+        (ODD, LETTERS, "Answer: A\nI changed my mind: D.", "D"),
+        (ODD, LETTERS, "Answer: A. On closer inspection, D is inconsistent.", "D"),
+        (ODD, LETTERS, "Answer: A. On closer inspection, D keeps its shadow.", "A"),
+        (ODD, LETTERS, "At first I thought the answer is A.", None),
+        (ODD, LETTERS, "Answer: C\nThis is the right answer:\nA) is fixed.\nD) is fixed.", "C"),
+        (ODD, LETTERS, "Answer: C\nHow I reached the answer:\nB stays, so I dropped it.", "C"),
+        (ODD, LETTERS, "[Analysis] A is fixed. [Answer] The answer is C.", "C"),
+        (FARTHER, ["1", "2"], "Marker 1 (closer)", None),
+        (FARTHER, ["1", "2"], "The marker in front is:\n1", None),
+        (FARTHER, ["1", "2"], "Marker 2 is more distant than marker 1.", "2"),
+        (FARTHER, ["1", "2"], "Point 2 is the one farther from the viewer.", "2"),
+        (CHAIRS, NUMBERS, "There are 4 chairs: 1 is red and 3 are blue.", "4"),
+        (CHAIRS, NUMBERS, "There are no chairs. The image shows two tables.", "0"),
+        (CHAIRS, NUMBERS, "The image shows two tables and a single chair.", None),
+        (CHAIRS, NUMBERS, "There are 3 chairs on the left and 2 on the right.", None),
+        (CHAIRS, NUMBERS, "There are 3 chairs. There are 2 more by the wall.", None),
+        (CHAIRS, NUMBERS, "There are 3 chairs. With 2 stools, the total is higher.", None),
+        (CHAIRS, NUMBERS, "1. Left chair\n2. Right chair\nTotal: 2", "2"),
+        (CHAIRS, NUMBERS, "red = 2\ntotal_seats = 6\nprint(total_seats - red)", None),
+        (CHAIRS, NUMBERS, "Chairs on the left:\n3\nChairs on the", None),
+        ("How many chairs are red?", NUMBERS, "There are 5 chairs. 2 have that colour.", None),
+        (
+            MATERIAL,
+            ["sphere", "purple", "rubber"],
+            "The purple sphere is made of rubber.",
+            "rubber",
+        ),
+        (MATERIAL, ["sphere", "purple", "rubber"], "The purple sphere is shiny.", None),
+        (MATERIAL, ["sphere", "purple", "rubber"], "That purple ball is shiny.", None),
+        (MOVE, {"A": "move left", "B": "move right"}, "The objects move left.", None),
+        ("How far?", {"A": "0.5m", "B": "5m"}, "About .5m", "A"),
+        ("How far?", {"A": "0.5m", "B": "5m"}, "Over 5m.", None),
+        ("Its colour?", ["red", "blue"], "Steps:\nThe top is red.\nSo the gap is blue.", "blue"),
+    ],
+)
+def test_rewordings(question, options, reply, answer):
+    assert parse(options, reply, question=question) == answer
 
 
 @pytest.mark.parametrize("piece", ["answer is ", "Answer: not ", "A; ", "B)\n", '"answer":', "<"])

@@ -110,6 +110,7 @@ def test_a_matrix_per_pair_from_files_and_from_memory(board, tmp_path, rows, sca
         ("{}/predictions.npz", "extrinsic", False, None),
         ("{}/exports/mini_npz/results.npz", "extrinsics", False, "depth-anything-3"),
         ("{}/predictions.npz", "extrinsic", True, "mapanything"),
+        ("{}/predictions.npz", "w2c", False, "mapanything"),
         ("{}.npz", "camera_poses", True, None),
         ("{}.npz", "pose", True, None),
     ],

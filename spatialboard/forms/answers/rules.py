@@ -4,15 +4,13 @@ They read the text that `Vocabulary.marked` writes, in which each option is one 
 """
 
 import re
-from itertools import islice
 from typing import NamedTuple
 
 from spatialboard import limits
 from spatialboard.forms.answers.clauses import FILLER, Clause, clauses_of, marks_in
+from spatialboard.forms.answers.excerpt import two_ends, without_thoughts
 from spatialboard.forms.answers.vocabulary import FIRST_MARK, MARK, NO_OPTION, NOUN, Vocabulary
 
-# Only a model that is caught in a loop comes near these, and they keep its reply cheap.
-_MOST_TAGS, _MOST_CUES = 100, 8
 _REFUSAL = re.compile(
     r" (?:(?:cannot|can't|can not|(?:unable|not able|impossible|not possible|hard) (?:for me )?to)"
     r" (?:\w+ ){0,2}(?:tell|determined?|say|answer|see|decide|find|help|assist)|not sure|unclear"
@@ -30,49 +28,18 @@ class ReadReply(NamedTuple):
 
 def read(reply: str, item: Vocabulary) -> ReadReply:
     """The first rule that applies decides, unless the reply then withdraws its answer."""
-    shown = _without_thoughts(reply)
-    # The prose in a JSON object's other fields is no statement.
-    if shown.startswith(("{", "```json")) and shown[-1] in "}`" and "\\boxed" not in shown:
-        field = _JSON_ANSWER.match(shown, max(shown.rfind('nswer"'), shown.rfind("nswer'")))
-        shown = f"Final answer: {field[1]}" if field else shown
-    # Of all rules, only the last statement means the same without the sentences before it.
+    shown, rules = without_thoughts(reply), RULES
     if is_cut := len(shown) > limits.READ_CHARACTERS:
-        shown = "".join(re.split(r"\n|\. ", shown[-limits.READ_CHARACTERS :], maxsplit=1)[1:])
+        start, end = two_ends(shown)
+        shown, rules = start + end, RULES[:-2] if start else [statement, last_line, conclusion]
     text = item.marked(shown)
-    for rule in RULES[:1] if is_cut else RULES:
+    for rule in rules:
         if pick := rule(text, item):
             name = rule.__name__.replace("_", " ")
-            if rest := _after_withdrawal(text, *pick):
+            if rest := _after_withdrawal(text, *pick, item):
                 pick, name = only_verdict(rest, item), "withdrawal"
             return ReadReply(pick and item.labels.get(pick[0]), name)
     return ReadReply(None, "too long" if is_cut else "no rule")
-
-
-_JSON_ANSWER = re.compile(r"""nswer["'] ?: {0,3}(["'][^"']{0,200}|[^\]}\n:]{1,200})""")
-_TAG = "think|thinking|seed:think|thought|reasoning|analysis|scratchpad"
-_TAG += f"|{_TAG.title()}|{_TAG.upper()}"
-# An empty group is matched by each tag that closes a thought.
-_THOUGHT = re.compile(
-    rf"[<\[◁](?:(?:/(?:{_TAG})()|{_TAG})[>\]▷]"
-    r"|\|(?:begin_of_thought\|>|end_of_thought\|>()|channel\|>(?:analysis|final<\|message\|>())))"
-)
-
-
-def _without_thoughts(reply: str) -> str:
-    """Empty if a thought is left open. A chat template may have opened the first one."""
-    # A server that strips special tokens leaves "analysis" and "assistantfinal" of the channels.
-    reply = reply.partition("assistantfinal")[2] if re.match("analysis[A-Z]", reply) else reply
-    # So many brackets are noise, and searching them all for tags is slow.
-    if len(reply) > limits.READ_CHARACTERS and sum(map(reply.count, "<[◁")) > len(reply) / 10:
-        return ""
-    tags = list(islice(_THOUGHT.finditer(reply), _MOST_TAGS))
-    kept: list[str] = []
-    start, is_open = 0, False
-    for tag in tags:
-        if not is_open:
-            kept = [] if tag.lastindex else [*kept, reply[start : tag.start()]]
-        start, is_open = tag.end(), not tag.lastindex
-    return "" if is_open or len(tags) == _MOST_TAGS else "\n".join([*kept, reply[start:]]).strip()
 
 
 _CUE = re.compile(
@@ -82,9 +49,11 @@ _CUE = re.compile(
     r"|(?<=\n answer )\n)|final answer(?! is| :)|boxed \{|< answer >|(?:答 案|选 项) [是为:]"
     r"|i(?: will| would|'ll|'d)? (?:choose|pick|select|go with|lean towards?))(?= )"
 )
-# A statement that is supposed, that is quoted from the prompt, or that names a runner-up.
+# A statement that is supposed, quoted from the prompt or explained, or that names a runner-up.
 _ASIDE = re.compile(
-    r" (?:(?:if|whether|unless|wrong|incorrect|not|might|why)(?: \w+){0,3}|with(?: final)?"
+    r" (?:(?:if|whether|unless|wrong|incorrect|not|might|why|how (?:i|we)|i thought"
+    r"|(?:at first|initially)(?: ,)?|(?:explanation|reason\w*) (?:of|for|behind))(?: \w+){0,3}"
+    r"|with(?: final)?"
     r"|(?:second|next|another|other|alternative|tempting|initial|previous"
     rf"|(?<!only )(?<!most )p(?:oss|laus)ible)(?: \w+)?|{MARK} (?:n?or|and)(?: option)?)$"
 )
@@ -93,7 +62,8 @@ _STATED = re.compile(rf" {FILLER}(\S+) (?=([^.\n]{{0,300}}))")
 
 def statement(text: str, item: Vocabulary) -> Pick | None:
     """The last explicit statement of the answer, such as "Answer: B" or "I choose B"."""
-    for cue in list(_CUE.finditer(text))[: -_MOST_CUES - 1 : -1]:
+    # Only a model that is caught in a loop has more than eight.
+    for cue in reversed(list(_CUE.finditer(text))[-8:]):
         before, said = text[max(cue.start() - 40, 0) : cue.start()], _STATED.match(text, cue.end())
         if _ASIDE.search(before):
             continue
@@ -123,12 +93,17 @@ def statement(text: str, item: Vocabulary) -> Pick | None:
 
 
 _HEAD = re.compile(rf"\n ((?:[-(\[] )?(?:(?:{NOUN}|the|an?) ){{0,2}})({MARK}) (?=(\S+|\n))")
+# In "Marker 1 (red) is" and "Marker 1, which", the option is only a sentence's subject.
+_SUBJECT = r"\( [^()]{,40}\) [a-z]|, (?:which|label|locat|on )"
 
 
 def last_line(text: str, item: Vocabulary) -> Pick | None:
     """A last line that is just an option, or that starts with one after a colon."""
     head = _HEAD.match(text, text.rfind("\n", 0, len(text.rstrip(" \n"))))
     if not head or not (above := text[: head.start()].rstrip(" \n")):
+        return None
+    # "The closer marker is:" leads to the answer to another question.
+    if above[-1] == ":" and not item.opposite.isdisjoint(re.split("[.,\n]", above)[-1].split()):
         return None
     is_bare = re.fullmatch(rf"(?:(?:[.:()\n]|{NOUN}|{MARK}) ?)*+", text[head.end() :])
     previous, own = (f"\n {head[1]}{chr(ord(head[2]) - step)}" in above for step in (1, 0))
@@ -151,9 +126,10 @@ def opening(text: str, item: Vocabulary) -> Pick | None:
         claims = "".join(each for each in said if item.opposite.isdisjoint(each.split()))
         if marks_in(claims) != {head[2]} or _is_unfinished(after):
             return None
-    # In "Marker 1 (red) is" and "Marker 1, which", the option is only a sentence's subject.
-    is_subject = re.match(r"\( [^()]{,40}\) [a-z]|, (?:which|label|locat|on )", after)
-    if (is_subject and "option" not in head[1]) or _REFUSAL.match(after.removeprefix(", i")):
+    is_subject = "option" not in head[1] and re.match(_SUBJECT, after)
+    # "Marker 1 (closer)" answers another question.
+    is_off = item.opposite.intersection(re.findall(r"^[-(,] (?:the |in )?(\w+)", after))
+    if is_off or is_subject or _REFUSAL.match(after.removeprefix(", i")):
         return None
     return _alone(text, head.start(2), item), head.end()
 
@@ -164,10 +140,13 @@ def _is_set_apart(head: re.Match[str]) -> bool:
 
 
 def _heads_list(text: str, at: int) -> bool:
-    """Whether the first option starts a line here, and the second starts one in the same way."""
+    """Whether the next line starts so with another option, or a later one so with the second."""
     lead, sign = text[text.rfind("\n", 0, at) : at], text[at + 2].strip(text[at])
     sign = sign if sign in ".:()-\n" else ""
-    return text[at] == FIRST_MARK and f"{lead}{chr(ord(FIRST_MARK) + 1)} {sign}" in text[at:]
+    below = text[text.find("\n", at) :].removeprefix(lead)[:3]
+    is_next = sign.strip() and below[1:] == f" {sign}" and marks_in(below[0]) - {text[at]}
+    second = f"{lead}{chr(ord(FIRST_MARK) + 1)} {sign}"
+    return bool(is_next) or (text[at] == FIRST_MARK and second in text[at:])
 
 
 _JOINT = rf"(?:(?:[,/:.()-]|or|and|maybe|perhaps|possibly|{NOUN}) ){{0,4}}+"
@@ -194,8 +173,26 @@ def conclusion(text: str, item: Vocabulary) -> Pick | None:
     last = next((clause for clause in reversed(clauses) if clause.is_verdict), None)
     if not last or not last.concludes or _unsettled(last.text + text[last.end :], last.mark, item):
         return None
-    differs = clauses[0].is_verdict and clauses[0].mark != last.mark
+    # Below the first line, "The top square is red" is a step on the way to the reply's last words.
+    is_step = "\n" in text[1 : clauses[0].end] and not text[last.end :].strip(" .\n")
+    differs = clauses[0].is_verdict and clauses[0].mark != last.mark and not is_step
     return NO_OPTION if differs and last.mark not in item.numbers else last.mark, last.end
+
+
+_COUNTS = r"[.\n] (?:in [^.]{,20}, )?(?:there \w+|the image \w+|i(?: can)? count) (?:a total of )?"
+# What makes a count only a part of the whole: a place after it, or a later sum.
+_PARTIAL = re.compile(
+    r"(?s)(?:\w+ )?(?:on|at|to|by|near|behind|and|in(?! total| \w+ image)) "
+    r"|.*(?<!in) total |[^.]*+\..* (?:more|another|additional|also|plus|total|altogether) "
+)
+
+
+def count(text: str, item: Vocabulary) -> Pick | None:
+    """A finished reply's first count of the things asked for: "There are 4 chairs: 2 are red"."""
+    found = item.counted and re.search(rf"{_COUNTS}({MARK}) {item.counted}\w* ", text)
+    if not found or _is_unfinished(text) or _PARTIAL.match(text, found.end()):
+        return None
+    return None if _REFUSAL.search(text) else (found[1], found.end())
 
 
 def only_verdict(text: str, item: Vocabulary) -> Pick | None:
@@ -215,7 +212,8 @@ def only_named(text: str, item: Vocabulary) -> Pick | None:
     # "Marker 1 is on the car" does not say which marker is farther.
     if (item.own and len(item.labels) == 2) or _is_unfinished(text):
         return None
-    return _only(clauses_of(text, item), text, item)
+    clauses = clauses_of(text, item)
+    return None if clauses and clauses[0].mark in item.given else _only(clauses, text, item)
 
 
 def _only(clauses: list[Clause], text: str, item: Vocabulary) -> Pick | None:
@@ -238,22 +236,24 @@ def _unsettled(text: str, mark: str, item: Vocabulary) -> bool:
 
 
 def _is_unfinished(text: str) -> bool:
-    return bool(re.search(r"\. [^.!?]*[a-z] \n$", text[-300:]))
+    return bool(re.search(r"(?:\. [^.!?]*[a-z]| (?:[-,:=+(]|the|and|of|to)) \n$", text[-300:]))
 
 
-RULES = (statement, last_line, opening, conclusion, only_verdict, only_label, only_named)
+RULES = [statement, last_line, opening, conclusion, count, only_verdict, only_label, only_named]
 
 _RETRACTION = re.compile(
     r" (?:(?:that|this|which) (?:(?:is|was) (?:wrong|incorrect|a mistake)|(?:is not|isn't|can't be)"
-    r" (?:right|correct|among))|i was wrong|my mistake|take that back|answer is not (?:in|among)) "
+    r" (?:right|correct|among))|i was wrong|my mistake|take (?:that|it) back|scratch that"
+    r"|i (?:retract|withdraw)|(?:ignore|disregard) (?:that|my)|answer is not (?:in|among)) "
 )
 _SECOND_THOUGHT = re.compile(
     r" (?:wait|(?<=[.,\n] )(?:actually|hmm|no ,)|on (?:second thoughts?|reflection)|correction"
+    r"|(?:edit|update) :|changed? my (?:mind|answer)|reconsider\w*"
     rf"|i(?= meant?)|looking again|but(?= it (?:is|must be) (?:{NOUN} )?{MARK})) "
 )
 
 
-def _after_withdrawal(text: str, mark: str, end: int) -> str:
+def _after_withdrawal(text: str, mark: str, end: int, item: Vocabulary) -> str:
     """What follows where a reply denies its pick, or has second thoughts and names another."""
     rest = text[end - 2 :]
     for denial in ("answer is not {}", "answer is not option {}", "{} is wrong", "{} is incorrect"):
@@ -264,4 +264,7 @@ def _after_withdrawal(text: str, mark: str, end: int) -> str:
         return rest[found.end() - 1 :]
     if (found := _SECOND_THOUGHT.search(rest)) and marks_in(rest[found.end() :]) - {mark}:
         return rest[found.end() - 1 :]
-    return ""
+    # A closer look also leads to mere detail, so it counts only before another verdict.
+    later = re.split(" (?:closer look|closer inspection|looking closer)(?= )", rest, maxsplit=1)[1:]
+    other = later and only_verdict(later[0], item)
+    return later[0] if other and other[0] != mark else ""

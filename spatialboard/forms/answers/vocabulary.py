@@ -7,7 +7,6 @@ each option however it was named: "**(B)** Move right." becomes "option ② ② 
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import pairwise
 
 
 def words(text: str) -> frozenset[str]:
@@ -31,11 +30,17 @@ _ALIKE += [["1", "first marker", "first point"], ["2", "second marker", "second 
 _ALIKE += [[str(number), word] for number, word in enumerate(_NUMBERS.split())]
 _INPUTS = ("image", "view", "frame", "photo", "picture", "figure", "step", "angle", "corner")
 
+# A question for all things of a kind. To "How many cubes are red?", "5 cubes" is only a step.
+_HOW_MANY = re.compile(
+    r"how many ((?:[a-z]+ ){0,2}?[a-z]+?)e?s? (?:(?:are|can|do|you|see|there|visible|shown) )+"
+    r"(?:in th\w+ (?:image|picture|photo|scene|room) )?\?"
+)
 _PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _PLAIN |= str.maketrans("\u2019\u2212\u3002–—", "'-.--")
 # The commonest tokens come first, for speed. Characters that none of these match are dropped.
 _TOKEN = re.compile(
-    r"[\n.,:;!?)\]{}>=+/%×|\u3040-\u9fff]|[A-Za-z]++(?![\w'/.-])|(?i:it's|that's|there's|n/a\b)"
+    r"[A-Za-z]++(?![\w'/.-])|\.(?<![^ ~=$].)\d++|[\n.,:;!?)\]{}>=+/%×|\u3040-\u9fff]"
+    r"|(?i:it's|that's|there's|n/a\b)"
     r"|[(\[](?:(?<![A-Za-z\d].)[A-Za-z][)\]])?|(?:-(?<![\w)-]-))?\d++(?:[.,/]\d+)*+(?:[A-Z]\b)?"
     r"|[a-z]\.[a-z]\.|∠?[^\W\d_\u3040-\u9fff]++(?:\d+|'(?!s\b)[a-z]+|-[A-Za-z]+)*+"
     r"|\x1b\[[\d;]{0,20}m|<\|\w{1,30}\|>|</?(?:b|strong|em|p|s)>|'s\b"
@@ -53,6 +58,7 @@ _GRAMMAR = {
     " i ": rf" I (?<!option I )(?=[a-z])(?!(?:{_AFTER_LABEL}) )",
     " not ": r" no (?=\w)(?<!option . no )(?!(?:because|since|there|it|the|they|i|or|and|as) )",
     " so ": r" (?:all right|true that) ",
+    " farther ": r" (?:more distant|at a greater (?:distance|depth)) ",
     " ones ": r" one (?:(?<![\n:] one )(?<! is one )(?<!only one )(?<!marker one )|(?=of ))",
 }
 
@@ -64,6 +70,7 @@ def _word(token: str) -> str:
         return ""
     if len(token) == 3 and token[0] in "([":
         return f"option {token[1].upper()}"
+    token = f"0{token}" if token[0] == "." and token[1:] else token
     if "." in token and token[-1] == "0":
         return token.rstrip("0").removesuffix(".")
     return token.lower().replace("'s", " is") if len(token) > 1 else token
@@ -119,6 +126,8 @@ class Vocabulary:
         # What a clause repeats to answer "Which point corresponds?" or "Is the camera moving left?"
         verb = re.search(r"(?:which \w+ (\w{3,})(?:s|ed)|^is the (\w+) (\w{3,})ing) [^.]*\?", ask)
         self.verb = verb and (verb[1] or rf"{verb[2]} (?:\w+ ){{0,4}}{verb[3]}\w* .{{0,40}}{MARK}")
+        odd = re.search(r"(?:which|one of) [^.?]* is ((?:in|un|mis)\w{5,}) ", ask)
+        self.verb = self.verb or (odd and odd[1])
         if "camera" in self.asked and self.names.keys() & {"left", "up"}:
             self.verb = self.verb or rf"camera (?:\w+ ){{0,2}}mov\w+ (?:to the )?{MARK}"
         # Where the odd one out is asked for, "B does not fit" picks B.
@@ -128,21 +137,33 @@ class Vocabulary:
         units = r"| (?:\d+|two)(?= (?:c?m|met\w+|feet|seconds|markers|points) )" * bool(self.own)
         self.lookalikes = [(re.compile(p), w) for w, p in _GRAMMAR.items()]
         self.lookalikes.append((re.compile(rf" (?:{inputs}) [A-Z\d](?= ){units}"), " it"))
+        self.counted = found[1] if (found := _HOW_MANY.search(ask)) else ""
+        things = f"(?= (?:{self.counted}|{self.counted.rpartition(' ')[2]}))"
+        for word, number in (("no", " 0"), ("one|a single", " 1")) if found else ():
+            self.lookalikes.insert(0, (re.compile(f" (?:{word}){things}"), number))
+        # The scene shifts against the camera's move.
+        if {"camera", "move"} <= self.asked and not self.asked & {"objects", "object"}:
+            shift = rf" (?:objects|scene|background) (?:(?!camera|you)\w+ ){{0,4}}{MARK}"
+            self.lookalikes.append((re.compile(shift), " it"))
 
-        phrases = sorted((name for name in self.names if " " in name), key=len, reverse=True)
-        self.phrases = dict.fromkeys(self._echoes(ask, prompt), "it")
-        self.phrases |= {phrase: self.names[phrase] for phrase in phrases}
-
-    def _echoes(self, ask: str, prompt: str) -> list[str]:
-        """The prompt's sentences, and what the question gives, such as "the red cube"."""
-        sentences = re.split(r" [.?\n](?= |$)", _spaced(prompt))
         # A question with "which" or "or" may name options in order to offer them.
         given = [] if self.asked & {"which", "or"} else ask.split()
+        self.given = {self.names[w] for w in given if w in self.names and not w.isupper()}
+        phrases = sorted((name for name in self.names if " " in name), key=len, reverse=True)
+        self.phrases = dict.fromkeys(self._echoes(given, prompt), "it")
+        self.phrases |= {phrase: self.names[phrase] for phrase in phrases}
+
+    def _echoes(self, given: list[str], prompt: str) -> list[str]:
+        """The prompt's sentences, and what the question gives, such as "the red cube"."""
+        sentences = re.split(r" [.?\n](?= |$)", _spaced(prompt))
+        named = [(w in self.names or w[0].isdigit()) and not w.isupper() for w in given]
+        # The longest first, lest "the red" leave the "cube" of "the red cube" behind.
         return [sentence.strip() for sentence in sentences if sentence.count(" ") > 3] + [
-            f"{before} {word}"
-            for before, word in pairwise(given)
-            if (word in self.names or word[0].isdigit()) and not word.isupper()
-            if not re.fullmatch(rf"{NOUN}|an?|is|are|there|\W", before)
+            " ".join(given[at : at + length])
+            for length in (5, 4, 3, 2)
+            for at in range(len(given) - length + 1)
+            if all(named[at + 1 : at + length])
+            if not re.fullmatch(rf"{NOUN}|an?|is|are|there|\W", given[at])
         ]
 
     def marked(self, text: str) -> str:
@@ -151,5 +172,4 @@ class Vocabulary:
             text = text.replace(f" {phrase} ", f" {mark} ")
         for pattern, word in self.lookalikes:
             text = pattern.sub(word, text)
-        tokens = text.split(" ")
-        return " ".join(map(self.names.get, tokens, tokens))
+        return " ".join(map(self.names.get, tokens := text.split(" "), tokens))

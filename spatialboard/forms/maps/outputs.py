@@ -101,7 +101,9 @@ def _own_cameras(container: Container, layout: Layout, frames: int) -> list[Came
 def pose_key(container: Container, preset: Preset | None) -> tuple[str | None, bool]:
     """The name of its cameras' poses, and whether they lead from the camera to the world."""
     key = first_key(container, _TO_CAMERA_KEYS + _TO_WORLD_KEYS)
-    return key, key in _TO_WORLD_KEYS or bool(preset and preset.camera_to_world)
+    # A preset settles only the names that do not state their own direction.
+    flipped = preset is not None and preset.camera_to_world and key in ("extrinsics", "extrinsic")
+    return key, flipped or key in _TO_WORLD_KEYS
 
 
 def poses_in(container: Container, layout: Layout, frames: int) -> NDArray[np.float64] | None:
