@@ -29,7 +29,7 @@ def _unpadded(name: str) -> str:
     return _LEADING_ZEROS.sub("", _WHOLE_NUMBER.sub(r"\1", name))
 
 
-def _tails(path: str) -> Iterator[str]:
+def path_ends(path: str) -> Iterator[str]:
     """a/b/c, b/c, c."""
     while path:
         yield path
@@ -47,7 +47,7 @@ def _full_names(item: Item) -> list[str]:
 
 def _short_names(item: Item) -> Iterator[str]:
     for name in _full_names(item):
-        yield from _tails(name)
+        yield from path_ends(name)
     # A frame of a video is in several groups, so only its group's folder tells them apart.
     for image in item.images[:1]:
         stem = _stem(image).rpartition("/")[2]
@@ -108,12 +108,14 @@ class Names:
 
     @cached_property
     def _images(self) -> Index:
-        return self._index(lambda item: (t for image in item.images for t in _tails(_stem(image))))
+        return self._index(
+            lambda item: (t for image in item.images for t in path_ends(_stem(image)))
+        )
 
     def showing(self, image: str) -> Sequence[int]:
         """The items with an image whose path ends most like this one."""
         # An image may be written out in place of its path.
-        tails = () if image.startswith("data:") else _tails(_stem(image))
+        tails = () if image.startswith("data:") else path_ends(_stem(image))
         return next((self._images[tail] for tail in tails if tail in self._images), ())
 
     def as_spelled(self, name: str) -> Sequence[int]:
@@ -128,7 +130,7 @@ class Names:
 
     def within(self, name: str) -> Sequence[int]:
         """The items whose whole id or image path ends a longer path."""
-        tails = _tails(_stem(name).lstrip("/"))
+        tails = path_ends(_stem(name).lstrip("/"))
         return next((self._full[tail] for tail in tails if tail in self._full), ())
 
     def only(self, fitting: Sequence[int], name: str, where: str) -> int:

@@ -14,7 +14,7 @@ from spatialboard.forms.containers.opening import open_container
 from spatialboard.forms.containers.zip_folders import is_zip
 from spatialboard.forms.faults import Fault, blaming
 from spatialboard.forms.folder_listing import files_in
-from spatialboard.forms.item_names import Checklist, Names, unit_names, units
+from spatialboard.forms.item_names import Checklist, Names, path_ends, unit_names, units
 from spatialboard.forms.options import Reading
 from spatialboard.forms.poses.cameras import Floats, PoseArrays
 from spatialboard.forms.poses.colmap import read_model
@@ -121,14 +121,16 @@ class PoseFolder:
         ends: dict[str, set[str]] = {}
         for item in (self.items[at] for at in positions):
             for image in item.images:
-                for end in (*_ends(image), *(f"{u}/{basename(image)}" for u in unit_names(item))):
+                in_units = (f"{unit}/{basename(image)}" for unit in unit_names(item))
+                for end in (*path_ends(image), *in_units):
                     ends.setdefault(composed(end), set()).add(image)
         renamed: list[Model] = []
         for model in sorted(models, key=len, reverse=True):
             renamed.append({})
             for name, camera in model.items():
-                own = _ends(composed(name).replace("\\", "/"))
-                images = [whole[e] for e in own if e in whole][:1] or sorted(ends.get(own[0], ()))
+                own = composed(name).replace("\\", "/")
+                images = [whole[end] for end in path_ends(own) if end in whole][:1]
+                images = images or sorted(ends.get(own, ()))
                 if len(images) > 1:
                     raise Fault(
                         f"has an image {name!r}, which could be any of {examples(images)}. Name "
@@ -140,9 +142,3 @@ class PoseFolder:
             has = examples(repr(name[:80]) for model in models for name in model)
             raise Fault(f"has the images {has}. Keep the task's names: {examples(sorted(whole))}.")
         return renamed
-
-
-def _ends(path: str) -> list[str]:
-    """a/b/c, b/c, c."""
-    parts = path.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
