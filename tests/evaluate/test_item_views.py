@@ -105,6 +105,19 @@ def test_a_report_shows_the_worst_frame_first_and_where_it_is_wrong(tmp_path):
     assert "Image of 0007" in shown
 
 
+def test_a_frame_with_no_truth_is_named_and_is_not_among_the_worst(tmp_path):
+    for n in range(12):
+        save(tmp_path / f"gt/{n}.npy", depth(1) * (n != 5))
+        save(tmp_path / f"out/{n}.npy", depth(1) * (1 + n / 100))
+        save(tmp_path / f"old/{n}.npy", depth(1) * (1.1 + n / 100))
+    words = (tmp_path / "out", "--truth", tmp_path / "gt", "--against", tmp_path / "old")
+    done = run("evaluate", *words, "--report", tmp_path / "report", "--format", "csv")
+    assert "Left out, as the truth has nothing to score: 5." in done.err
+    assert cells(done.out)["test", "", "difference", "abs_rel"]["value"] == approx(-0.1, abs=1e-6)
+    ids = re.findall("<h4>(.*)</h4>", (tmp_path / "report/index.html").read_text())
+    assert ids[0] == "11" and "5" not in ids
+
+
 def test_a_report_shows_a_reply_as_text_with_how_it_was_read(tmp_path):
     words = replies(tmp_path, ["A"] * 19 + ["<script>alert(1)</script> Answer: B"])
     run("evaluate", *words, "--report", tmp_path / "report")

@@ -6,6 +6,9 @@ from operator import sub
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from spatialboard.packing.inputs import AnyPath
 from spatialboard.results.formats import to_text_by_metric
 from spatialboard.results.leaderboard import Table, leaderboard
@@ -14,7 +17,7 @@ from spatialboard_evaluator.disclosure import for_the_truths_holder
 from spatialboard_evaluator.scorers.scorer import Scorer
 from spatialboard_evaluator.statistics.method_blocks import stack
 from spatialboard_evaluator.statistics.track import assess
-from spatialboard_evaluator.terms import Terms
+from spatialboard_evaluator.terms import COVERED, Terms
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +41,12 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return to_text_by_metric(self.tables())
+
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        """For each item, whether its truth holds anything to score."""
+        every = np.ones((1, len(self.scorer.items)), bool)
+        return np.asarray(self.terms.get(COVERED, every)[0])
 
     @cached_property
     def results(self) -> Results:
@@ -125,7 +134,7 @@ class Evaluation:
         """Writes a page of the worst and of typical items. `inputs` is where their images lie."""
         from spatialboard_evaluator.evaluate.report import write_report
 
-        root = Path(inputs or self.scorer.truth.task.folder)
+        root, columns = Path(inputs or self.scorer.truth.task.folder), self.item_columns
         return write_report(
-            Path(folder), self.scorer, self.predictions, self.tables(), self.item_columns, root
+            Path(folder), self.scorer, self.predictions, self.tables(), columns, self.scored, root
         )

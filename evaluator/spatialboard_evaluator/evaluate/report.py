@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from numpy.typing import NDArray
 from PIL import Image
 
 from spatialboard import atomic
@@ -36,6 +37,7 @@ def write_report(
     predictions: Any,
     tables: Sequence[Table],
     columns: dict[str, Any],
+    scored: NDArray[np.bool_],
     inputs: Path,
 ) -> Path:
     task, kind = scorer.truth.task, kind_of(scorer.truth.task)
@@ -62,7 +64,7 @@ def write_report(
         )
 
     def sections(table: Table) -> Iterator[tuple[str, Iterator[ShownItem]]]:
-        members = np.flatnonzero(np.array(columns["split"]) == table.split)
+        members = np.flatnonzero((np.array(columns["split"]) == table.split) & scored)
         # Worst first. An item with no value has failed.
         losses = np.nan_to_num(by.sign * np.array(columns[by.name])[members], nan=np.inf)
         ordered = members[np.argsort(-losses, kind="stable")].tolist()

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from spatialboard.board.tasks import Task
-from spatialboard.errors import UserError
+from spatialboard.errors import UserError, examples
 from spatialboard.forms.request import Request, parse_sources
 from spatialboard.opening import open_board
 from spatialboard.packing.inputs import AnyPath
@@ -76,7 +77,10 @@ def read_and_score(
     summary = "\nAgainst:\n".join(result.summary for result in read)
     other = terms[1] if against is not None else None
     first = read[0].predictions
-    return Evaluation(scorer, request.track_name, method, first, terms[0], other, summary)
+    found = Evaluation(scorer, request.track_name, method, first, terms[0], other, summary)
+    if empty := [item.id for item in compress(scorer.items, ~found.scored)]:
+        summary += f"\nLeft out, as the truth has nothing to score: {examples(empty)}."
+    return replace(found, summary=summary)
 
 
 def _given(predictions: Any, task: Task) -> Given:
