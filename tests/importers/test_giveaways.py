@@ -31,6 +31,14 @@ def test_only_a_letter_or_number_makes_a_column_an_option(board, column):
     run("check", board=board)
 
 
+@pytest.mark.parametrize("column", ["Option (C)", "OptionC", "option C:", "Option.C"])
+def test_signs_around_its_letter_do_not_lose_an_option(board, column):
+    items, truth = imported(board, "b/t", sheet(lambda n, a: {column: "up"}))
+    assert items[0]["options"] == TEXTS | {"C": "up"} and truth[0].keys() == {"id", "answer"}
+    twice = sheet(lambda n, a: {column: "up", "option_c": "down"})
+    assert "two columns for option C" in imported(board, "b/t", twice, "--replace", expect=1)
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
     [

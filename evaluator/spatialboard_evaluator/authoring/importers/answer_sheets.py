@@ -1,6 +1,7 @@
 """The columns of `choice` and `depth-order` tasks."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +23,8 @@ from spatialboard_evaluator.authoring.importers.table import (
 )
 
 DEPTHS = ("z0", "z1")
+# As `option_a`, `Option (A)`, `OptionA` or `Option A:`, but not `options`.
+_OPTION_COLUMN = re.compile(r"option(?!s$)[\W_]*([a-z\d]+)\W*")
 _AS_EXCEL_SAVES = {"yes": "true", "no": "false"}
 
 
@@ -55,8 +58,13 @@ def _answers(sheet: Sheet, row: SheetRow, task: Task, options: Any) -> dict[str,
 @lru_cache(maxsize=1)
 def _option_columns(sheet: Sheet) -> dict[str, str]:
     """Column → label. Options are public, so a column such as `option_correct` must not be one."""
-    labels = {c: c.removeprefix("option_").upper() for c in sheet.columns if "option_" in c}
-    return {c: label for c, label in labels.items() if is_short_label(label, labels.values())}
+    named = (found for column in sheet.columns if (found := _OPTION_COLUMN.fullmatch(column)))
+    labels = {found[0]: found[1].upper() for found in named}
+    options = {c: label for c, label in labels.items() if is_short_label(label, labels.values())}
+    for label, times in Counter(options.values()).most_common(1):
+        if times > 1:
+            raise UserError(f"{sheet.path}: has two columns for option {label}. Keep one.")
+    return options
 
 
 def _choice(sheet: Sheet, row: SheetRow, task: Task) -> Fields:
