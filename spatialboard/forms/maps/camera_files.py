@@ -35,6 +35,8 @@ def open_sidecar(path: str) -> Container:
         raise Fault("is too long to be a camera. Keep the intrinsics alone in it.")
     if suffix != "json":
         rows = _rows(text)
+        # A title may stand above a header.
+        rows = rows[next((n for n, row in enumerate(rows) if "fx" in map(str.lower, row)), 0) :]
         if len(rows) == 2 and len(rows[0]) == len(rows[1]) and rows[0][0][0].isalpha():
             return _by_name(dict(zip(*rows, strict=True)))
         return {LONE: partial(_numbers, rows)}
