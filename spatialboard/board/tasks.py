@@ -110,6 +110,11 @@ class Task:
         """Ends a message about ids that are not the task's."""
         return f"`spatialboard items {self.id}` lists them."
 
+    @property
+    def how_to_narrow(self) -> str:
+        """Ends a message about items with no prediction. A board's items are fixed."""
+        return ""
+
     def track(self, name: str | None) -> str:
         """Checks a track's name. It may be left out where there is only one."""
         tracks = list(self.spec.tracks)

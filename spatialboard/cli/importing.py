@@ -12,6 +12,8 @@ from spatialboard.cli.options import (
     BoardOption,
     ProtocolOption,
     TaskOption,
+    TruthFilesOption,
+    TruthMasksOption,
     TruthScaleOption,
     say,
 )
@@ -68,6 +70,8 @@ def maps(
     protocol: ProtocolOption = None,
     align: AlignOption = None,
     truth_scale: TruthScaleOption = None,
+    truth_files: TruthFilesOption = None,
+    truth_masks: TruthMasksOption = None,
     open_truth: Annotated[bool, typer.Option("--open", help="Publish the truth too.")] = False,
     replace: Replace = False,
     board: BoardOption = HERE,
@@ -76,14 +80,15 @@ def maps(
     from spatialboard.forms.request import parse_sources
     from spatialboard.opening import open_board
     from spatialboard_evaluator.authoring.importers.depth_maps import import_maps, task_to_fill
-    from spatialboard_evaluator.depth_folder import dense_settings
+    from spatialboard_evaluator.depth_folder import TruthOptions, dense_settings
 
     opened = open_board(board)
     named = [f.partition("=")[0] for f in folders if "=" in f and not Path(f).exists()]
     fields = dense_settings(protocol, align, list(dict.fromkeys(named)))
     target = task_to_fill(opened, task, fields, hidden=not open_truth)
     sources = parse_sources(folders, target)
-    done = import_maps(opened, target, sources, truth_scale, replace=replace)
+    options = TruthOptions(truth_scale, truth_files, truth_masks)
+    done = import_maps(opened, target, sources, options, replace=replace)
     for source in sources if target.hidden else ():
         if note := opened.keep_out_of_git(source.path):
             say(note)

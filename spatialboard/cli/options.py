@@ -35,6 +35,13 @@ TruthScaleOption = Annotated[
     float | None,
     typer.Option("--truth-scale", metavar="N", help="The true maps' stored units per metre."),
 ]
+TruthFilesOption = Annotated[
+    str | None,
+    typer.Option(metavar="PATTERN|LIST.txt", help="Which of the folder's maps are the truth."),
+]
+TruthMasksOption = Annotated[
+    str | None, typer.Option(metavar="PATTERN|none", help="Which files are the truth's masks.")
+]
 
 
 def show(result: str) -> None:

@@ -21,6 +21,8 @@ from spatialboard.cli.options import (
     TaskArgument,
     TaskOption,
     TrackOption,
+    TruthFilesOption,
+    TruthMasksOption,
     TruthScaleOption,
     say,
     show,
@@ -194,6 +196,8 @@ def evaluate(
     protocol: ProtocolOption = None,
     align: AlignOption = None,
     truth_scale: TruthScaleOption = None,
+    truth_files: TruthFilesOption = None,
+    truth_masks: TruthMasksOption = None,
     against: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Other predictions to compare with.")
     ] = None,
@@ -221,12 +225,14 @@ def evaluate(
     from spatialboard.results.formats import FORMATS, to_text_by_metric
     from spatialboard.results.leaderboard import leaderboard
     from spatialboard.results.schema import read_results
+    from spatialboard_evaluator.depth_folder import TruthOptions
     from spatialboard_evaluator.evaluate import item_files
     from spatialboard_evaluator.evaluate.run import find_truth, read_and_score
 
     if with_board and (truth or against):
         raise UserError("--with-board goes with neither --truth nor --against. Leave it out.")
-    found = find_truth(name, board, truth, protocol, align, truth_scale)
+    options = TruthOptions(truth_scale, truth_files, truth_masks)
+    found = find_truth(name, board, truth, protocol, align, options)
     task = found.task
     request = Request(task, track := task.track(track), reading, _progress())
     if by and by not in task.spec.slices:

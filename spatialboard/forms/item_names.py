@@ -216,6 +216,7 @@ class Checklist(Generic[T]):
                 fix = "Add them."
             else:
                 fix = "Add them, or pass --missing wrong to have them scored as failures."
+                fix += self.task.how_to_narrow
             self.problems.add(
                 f"{where}: {len(absent):,} of {len(items):,} items are missing: "
                 f"{examples(absent, 10)}. {fix}"

@@ -168,6 +168,13 @@ def test_hidden_truth_reaches_no_public_place_in_a_board(tmp_path, option, name)
     assert (board / ".private" / name).exists()
 
 
+def test_maps_that_merely_lie_among_the_benchmarks_are_not_public(tmp_path):
+    replies(tmp_path, ["A"] * 20)
+    board = tmp_path / "board"
+    words = (*folders(board / "benchmarks/raw"), "--protocol", "scannet", "--report", board / "r")
+    assert "give the truth away" in run("evaluate", *words, expect=1).err
+
+
 def test_open_truth_may_be_shown_in_its_board(tmp_path):
     outputs = {item.id: WALL for item in room(tmp_path).items}
     result = spatialboard.evaluate(outputs, ROOM, board=tmp_path, quantity="depth")

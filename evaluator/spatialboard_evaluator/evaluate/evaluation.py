@@ -40,7 +40,7 @@ class Evaluation:
     summary: str = ""
 
     def __repr__(self) -> str:
-        return to_text_by_metric(self.tables())
+        return f"{self.summary}\n\n{to_text_by_metric(self.tables())}"
 
     @property
     def scored(self) -> NDArray[np.bool_]:

@@ -17,7 +17,7 @@ from spatialboard.forms.maps.value_checks import sampled
 from spatialboard.forms.options import Reading
 from spatialboard.kinds.dense import DenseItem, DenseSettings, DenseTruth
 from spatialboard.kinds.registry import find_kind
-from spatialboard_evaluator.depth_folder import dense_settings, read_depth_folder
+from spatialboard_evaluator.depth_folder import TruthOptions, dense_settings, read_depth_folder
 from spatialboard_evaluator.truth import Truth
 
 # A rank correlation with the truth below this means that near and far are swapped.
@@ -40,11 +40,17 @@ class FolderTask(Task):
     def how_to_list(self) -> str:
         return "Name each prediction as its true map is named, or pass --pattern."
 
+    @property
+    def how_to_narrow(self) -> str:
+        return " To score only some of the true maps, choose them with --truth-files."
 
-def folder_truth(path: Path, protocol: str | None, align: str | None, scale: float | None) -> Truth:
+
+def folder_truth(
+    path: Path, protocol: str | None, align: str | None, options: TruthOptions
+) -> Truth:
     fields = dense_settings(protocol, align)
     settings = validate(fields, "The options", DenseSettings)
-    root, frames = read_depth_folder(path, settings.rules, scale)
+    root, frames = read_depth_folder(path, settings.rules, options)
     spec = BenchmarkSpec(format=FORMAT, title=root.name, truth="open", tasks={"depth": fields})
     task = FolderTask(Benchmark(root, spec, find_kind), "depth", settings, root)
     items, lines = [], []

@@ -22,8 +22,9 @@ def refuse_public_place(path: Path, truth_folder: Path) -> None:
     for root in (target, *target.parents):
         if not (root / CONFIG_FILE).is_file():
             continue
-        private = open_board(root).private.resolve()
-        is_public = truth_folder.resolve().is_relative_to(root / "benchmarks")
+        board, truth = open_board(root), truth_folder.resolve()
+        private = board.private.resolve()
+        is_public = any(t.folder.resolve() == truth and not t.hidden for t in board.tasks.values())
         if not (is_public or target.is_relative_to(private)):
             raise UserError(
                 f"{path}: lies in the board {root}, from where it could be published, and it would "

@@ -14,6 +14,7 @@ from spatialboard.opening import open_board
 from spatialboard.packing.inputs import AnyPath
 from spatialboard.packing.keywords import reading_from
 from spatialboard.packing.reading import Given, read_predictions
+from spatialboard_evaluator.depth_folder import TruthOptions
 from spatialboard_evaluator.evaluate import folder_task
 from spatialboard_evaluator.evaluate.evaluation import AGAINST, DIFFERENCE, Evaluation
 from spatialboard_evaluator.scorers.scorer import scorer_for
@@ -29,17 +30,17 @@ def find_truth(
     truth: AnyPath | None,
     protocol: str | None,
     align: str | None,
-    truth_scale: float | None,
+    options: TruthOptions,
 ) -> Truth:
     """Of a board's task, or of a folder of true depth maps."""
     if truth is not None and task is None:
-        return folder_task.folder_truth(Path(truth).expanduser(), protocol, align, truth_scale)
+        return folder_task.folder_truth(Path(truth).expanduser(), protocol, align, options)
     if task is None or truth is not None:
         raise UserError("Pass either --task, for a board's task, or --truth, for a folder of maps.")
-    if (protocol, align, truth_scale) != (None, None, None):
+    if (protocol, align, options) != (None, None, TruthOptions()):
         raise UserError(
-            "--protocol, --align and --truth-scale go with --truth. A task has its own, in "
-            "benchmark.yml; choose its alignment with --track."
+            "--protocol, --align and the --truth-... options go with --truth. A task has its "
+            "own, in benchmark.yml; choose its alignment with --track."
         )
     opened = open_board(board)
     return read_truth(opened, opened.task(task))
@@ -103,6 +104,8 @@ def evaluate(
     protocol: str | None = None,
     align: str | None = None,
     truth_scale: float | None = None,
+    truth_files: AnyPath | None = None,
+    truth_masks: str | None = None,
     against: Predicted | None = None,
     method: str = "yours",
     device: str = "auto",
@@ -113,6 +116,7 @@ def evaluate(
     `reading` takes the options of `pack`, such as quantity="depth".
     """
     options = reading_from("evaluate", reading)
-    found = find_truth(task, board, truth, protocol, align, truth_scale)
+    of_truth = TruthOptions(truth_scale, str(truth_files) if truth_files else None, truth_masks)
+    found = find_truth(task, board, truth, protocol, align, of_truth)
     request = Request(found.task, found.task.track(track), options)
     return read_and_score(found, request, predictions, against, method, device)

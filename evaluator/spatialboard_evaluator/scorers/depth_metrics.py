@@ -15,6 +15,7 @@ from spatialboard.forms.maps.grids import place, place_on_window, usual_window
 from spatialboard.forms.maps.measured_depth import check_true_unit, in_metres
 from spatialboard.forms.maps.predictions import Depth
 from spatialboard.forms.maps.protocols import Size
+from spatialboard.forms.maps.single_map_checks import NEAREST_IF_MILLIMETRES, check_map
 from spatialboard.kinds.dense import KIND, DenseSettings
 from spatialboard_evaluator.scorers import streaming
 from spatialboard_evaluator.scorers.depth_frames import FrameScorer, Measured, Prediction
@@ -129,6 +130,11 @@ class DepthMetrics:
         else:
             grid = place(own, size, "stretch")
         spans = to_numpy(xp.stack([xp.min(maps, axis=(1, 2)), xp.max(maps, axis=(1, 2))], axis=1))
+        if self._settings[1:3] == ("none", None):
+            for each, (low, high) in zip(maps, spans, strict=True):
+                # The span clears the usual map, which so stays on its device.
+                if not (high < NEAREST_IF_MILLIMETRES and (low > 0 or high > 1)):
+                    _check_metres(to_numpy(each))
         return [Prediction(each, grid, *span) for each, span in zip(maps, spans, strict=True)]
 
     def _true(self, maps: Array, mask: Array | None, device: Device) -> Array:
@@ -142,6 +148,16 @@ class DepthMetrics:
         for each in true:
             check_true_unit(each, stated, rules)
         return true
+
+
+def _check_metres(depth: Array) -> None:
+    try:
+        check_map(depth[..., None], depth, scaled=False, invalid=None)
+    except Fault:
+        raise Fault(
+            "seems to be in millimetres, or normalised to run from 0 to 1. Pass metres, or an "
+            'alignment. If these really are metres, say so with quantity="depth".'
+        ) from None
 
 
 def _device_of(*arrays: Any) -> Device:

@@ -34,6 +34,7 @@ _ELSEWHERE = (
     "has a link, or an array whose values lie in another file. Neither is followed, so save the "
     "values themselves in the file."
 )
+HYPERSIM_SUFFIX = ".depth_meters.hdf5"
 _HYPERSIM_SHAPE, _HYPERSIM_FOCAL = (768, 1024), 886.81
 
 
@@ -82,7 +83,7 @@ def open_hdf5(path: str) -> Container:
     if list(container) != [UNNAMED_DATASET]:
         return container
     stored = container[UNNAMED_DATASET]()
-    if not (path.endswith(".depth_meters.hdf5") and stored.shape == _HYPERSIM_SHAPE):
+    if not (path.endswith(HYPERSIM_SUFFIX) and stored.shape == _HYPERSIM_SHAPE):
         return {LONE: lambda: stored}
     depth = Decoded(stored.shape, np.dtype("f4"), partial(_hypersim_depth, stored))
     return {"distance": lambda: stored, "depth": lambda: depth}
