@@ -130,6 +130,23 @@ def test_a_mask_and_a_camera_beside_the_truth_are_used(tmp_path):
     assert (found["abs_rel"], found["fov_error"]) == approx((0, 30), abs=1e-6)
 
 
+@pytest.mark.parametrize("shift", [(0, 0, 3), (0, 0, -0.7), (1, -2, 0.5)])
+def test_points_may_be_shifted_only_where_the_alignment_undoes_it(tmp_path, shift):
+    rows, columns = np.indices((48, 64))
+    z = 2 + np.sin(columns / 9) + np.cos(rows / 7) / 2
+    points = np.stack([(columns - 30) * z / 40, (rows - 25) * z / 40, z], -1)
+    save(tmp_path / "a.npy", z)
+    (tmp_path / "intrinsics.txt").write_text("40 40 30 25")
+
+    def scored(values, align):
+        return spatialboard.evaluate({"a": values}, truth=tmp_path, align=align, quantity="points")
+
+    assert scored(0.4 * points + shift, "affine").items.point_rel[0] < 1e-5
+    for values, align in ((0.4 * points + shift, "scale"), (points * (1, -1, 1) + shift, "affine")):
+        with pytest.raises(spatialboard.UserError, match="do not project"):
+            scored(values, align)
+
+
 def test_mistakes_name_their_cause(tmp_path):
     out, _, true = words = folders(tmp_path)
 

@@ -48,6 +48,8 @@ class Layout:
     given_camera: bool
     # Whether depth has to be in metres to score well.
     needs_metres: bool
+    # Whether the alignment shifts points, so that the camera need not be at their origin.
+    shifts: bool
     window: Window | None
     # The task's, whose window a map may cover without saying so.
     protocol: DepthProtocol
@@ -122,6 +124,7 @@ def layout_for(
         converts_by_camera=quantity == "ray" or bool(reading.canonical_focal),
         given_camera=request.track.intrinsics == "given",
         needs_metres=needs_metres,
+        shifts=request.track.alignment == "affine",
         window=None if options.window is None else parse_window(options.window),
         protocol=getattr(request.task.spec, "rules", DepthProtocol()),
     )

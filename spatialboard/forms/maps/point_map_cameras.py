@@ -25,16 +25,38 @@ def _sample(points: NDArray[Any]) -> tuple[Floats, Floats]:
     return (np.argwhere(valid)[:, ::-1] * step).astype(np.float64), coarse[valid]
 
 
-def projects_onto_itself(points: NDArray[Any], camera: Pinhole | None) -> bool | None:
+def projects_onto_itself(
+    points: NDArray[Any], camera: Pinhole | None, *, shifted: bool = False
+) -> bool | None:
     """For an (h, w, 3) map and its camera, in the map's pixels. None if too little is valid."""
     pixels, sample = _sample(points)
     if len(sample) < _FEWEST or not np.ptp(pixels, axis=0).all():
         return None
+    size = points.shape[1], points.shape[0]
+    return _project(pixels, sample, size, camera) or (
+        shifted and _project(pixels, _unshifted(pixels, sample), size, camera)
+    )
+
+
+def _unshifted(pixels: Floats, sample: Floats) -> Floats:
+    """Less the camera's place c, for which x - cx = (a u + b) (z - cz), and likewise y."""
+    z, ones = sample[:, 2], np.ones(len(sample))
+    (a, b, at_u, constant) = np.transpose(
+        [
+            np.linalg.lstsq(np.stack([u * z, z, u, ones], 1), along, rcond=None)[0]
+            for u, along in zip(pixels.T, sample.T[:2], strict=True)
+        ]
+    )
+    depth = -(a @ at_u) / (a @ a or 1)
+    return np.asarray(sample - np.append(constant + b * depth, depth))
+
+
+def _project(pixels: Floats, sample: Floats, size: tuple[int, int], camera: Pinhole | None) -> bool:
     ahead = sample[:, 2] > 0
     if ahead.mean() < 0.5:
         return False
-    rays, pixels, side = sample[ahead, :2] / sample[ahead, 2:], pixels[ahead], max(points.shape[:2])
-    for axis, length in enumerate(points.shape[1::-1]):
+    rays, pixels, side = sample[ahead, :2] / sample[ahead, 2:], pixels[ahead], max(size)
+    for axis, length in enumerate(size):
         lines = np.stack([pixels[:, axis], np.ones(len(pixels))], axis=1)
         kept = np.ones(len(pixels), bool)
         # The second fit is without the flying pixels that spoiled the first.

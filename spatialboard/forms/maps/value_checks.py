@@ -45,7 +45,8 @@ class Survey:
     def project(self, item: Item, output: Output) -> None:
         plan, frame = self.reducer.plan(item, output), self.reducer.frame(item, output, points=True)
         lens = plan.lens if plan.lens and math.isfinite(plan.lens[0]) else None
-        if (fits := projects_onto_itself(frame.values, lens)) is not None:
+        fits = projects_onto_itself(frame.values, lens, shifted=self.reducer.layout.shifts)
+        if fits is not None:
             self.projecting[item.id] = fits
 
     def note(self, item: Item, frame: WholeMap) -> None:
