@@ -9,9 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from perf import commands, crowd, dense, packing
+from perf import commands, crowd, dense, folders, packing
 
-SECTIONS = {"dense": dense, "packing": packing, "crowd": crowd, "commands": commands}
+SECTIONS = {
+    "dense": dense,
+    "folders": folders,
+    "packing": packing,
+    "crowd": crowd,
+    "commands": commands,
+}
 
 parser = argparse.ArgumentParser(prog="python -m perf")
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
