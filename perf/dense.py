@@ -1,17 +1,12 @@
-"""Dense scoring, from .npy files and from a sealed bundle."""
+"""Dense scoring from .npy files."""
 
 import json
 import math
 import shutil
 
 import numpy as np
-import yaml
 
 from perf import inputs, timing
-from spatialboard.board.submissions import RemoteBundle
-from spatialboard.opening import open_board
-from spatialboard.results.fingerprints import file_sha256
-from spatialboard_evaluator.run.fetch import kept_file
 from tests.boards import add_task, new_board
 from tests.commands import cells
 
@@ -44,15 +39,15 @@ def measure(folder, rng, large):
         plain = found.pop("Plain loop")
         timing.compared(f"Plain loop{case}", sizes, plain)
         for name, timings in found.items():
-            timing.compared(name + case, sizes, timings, None if "pack" in name else plain)
+            timing.compared(name + case, sizes, timings, plain)
 
 
-def _one_size(folder, truths, predictions, size, alignment, with_bundle):
+def _one_size(folder, truths, predictions, size, alignment, is_usual):
     shutil.rmtree(root := folder / "board", ignore_errors=True)
     ids = [f"{at:05}" for at in range(size)]
     frame = {"split": "test", "width": inputs.WIDTH, "height": inputs.HEIGHT}
     add_task(
-        new_board(root, hosts=["example.org"]),
+        new_board(root),
         TASK,
         [{"id": name, **frame} for name in ids],
         [{"id": name, "depth": f"maps/{name}.npy", "intrinsics": inputs.CAMERA} for name in ids],
@@ -63,37 +58,13 @@ def _one_size(folder, truths, predictions, size, alignment, with_bundle):
     maps = inputs.link_frames(predictions, folder / "maps", ids)
     reading = (maps, "--task", TASK, "--quantity", "depth", "--board", root)
     found = {
-        "Plain loop": timing.script("plain_dense", maps, true, alignment, repeats=1 + with_bundle),
-        "`evaluate`": timing.command(
-            "evaluate", *reading, "--format", "csv", repeats=2 + with_bundle
-        ),
+        "Plain loop": timing.script("plain_dense", maps, true, alignment, repeats=1 + is_usual),
+        "`evaluate`": timing.command("evaluate", *reading, "--format", "csv", repeats=2 + is_usual),
     }
     ours = cells(found["`evaluate`"].output)
     for metric, plain in json.loads(found["Plain loop"].output).items():
         if not math.isclose(ours["test", "", "yours", metric]["value"], plain, rel_tol=1e-4):
             raise SystemExit(f"{metric} differs from the plain loop's {plain}: {ours}")
-    if with_bundle:
+    if is_usual:
         found["Only reading both maps"] = timing.script("plain_reading", maps, true, repeats=2)
-        found["`pack`"] = timing.command("pack", *reading, "--method", "m", "--owner", "o")
-        _as_downloaded(root)
-
-        def forget_scores():
-            shutil.rmtree(root / "results", ignore_errors=True)
-            shutil.rmtree(root / ".private/cache" / TASK / "default", ignore_errors=True)
-
-        found["`score`"] = timing.command("score", "--board", root, repeats=3, before=forget_scores)
-        if "m: scored" not in found["`score`"].output:
-            raise SystemExit(found["`score`"].output)
     return found
-
-
-def _as_downloaded(root):
-    """The bundle is too large for git. Puts it where `score` keeps one that it has fetched."""
-    (bundle,) = root.rglob("*.sealed")
-    remote = RemoteBundle(task=TASK, url="https://example.org/m", sha256=file_sha256(bundle))
-    kept = kept_file(open_board(root), remote)
-    kept.parent.mkdir(parents=True)
-    bundle.rename(kept)
-    (root / "submissions/m").mkdir(parents=True, exist_ok=True)
-    described = {"name": "m", "owner": "o", "bundles": [remote.model_dump()]}
-    (root / "submissions/m/submission.yml").write_text(yaml.safe_dump(described))
