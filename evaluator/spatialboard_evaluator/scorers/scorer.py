@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from spatialboard.arrays import Array, quietly, to_numpy
+from spatialboard.bundles.refusals import Refusal
+from spatialboard.errors import UserError
 from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.metrics.metric import Metric
 from spatialboard_evaluator.scorers.devices import Device, choose_device
@@ -32,11 +34,26 @@ class Scorer(ABC):
 
     def __init_subclass__(cls) -> None:
         """Every kind computes with NaN and infinity, so none has to silence NumPy by itself."""
-        for name in {"score", "references"} & vars(cls).keys():
+        for name in {"score", "score_each", "references"} & vars(cls).keys():
             setattr(cls, name, quietly(vars(cls)[name]))
 
     @abstractmethod
     def score(self, predictions: Any) -> Terms: ...
+
+    def score_each(self, predictions: Sequence[Any]) -> list[Terms | Exception]:
+        """Each method's terms, or the refusal or fault that stopped it and no other method.
+
+        The maintainer's own errors, such as those of the truth, are raised.
+        """
+        found: list[Terms | Exception] = []
+        for each in predictions:
+            try:
+                found.append(self.score(each))
+            except Exception as error:
+                if isinstance(error, UserError | OSError) and not isinstance(error, Refusal):
+                    raise
+                found.append(error)
+        return found
 
     def references(self) -> dict[str, Terms]:
         """The terms of the rows that come from private data and not from a bundle."""
