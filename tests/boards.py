@@ -31,13 +31,17 @@ def new_board(root, *, papers=False, **config):
     return root
 
 
-def add_task(root, name, items, truth, *, hidden=True, **spec):
-    """Declares B/T with the given settings, writes its items and truth, and returns the Task."""
+def add_task(root, name, items, truth, *, hidden=True, holdout=0, **spec):
+    """Declares B/T with the given settings, writes its items and truth, and returns the Task.
+
+    Its splits are scored whole, unless `holdout` is a share, or None for the default.
+    """
     benchmark, task = name.split("/")
     path = root / "benchmarks" / benchmark / "benchmark.yml"
     path.parent.mkdir(parents=True, exist_ok=True)
     declared = yaml.safe_load(path.read_text()) if path.exists() else {"tasks": {}}
     declared |= {"format": 1, "title": benchmark, "truth": "hidden" if hidden else "open"}
+    declared["holdout"] = holdout
     spec.setdefault("splits", list(dict.fromkeys(item["split"] for item in items)))
     declared["tasks"][task] = spec
     path.write_text(yaml.safe_dump(declared, sort_keys=False))

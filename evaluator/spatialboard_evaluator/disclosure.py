@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from spatialboard.board.tasks import Task
 from spatialboard.kinds.task_metrics import kind_of, own_ranking
 from spatialboard.results.schema import ANALYSES, Cell, Finding, Results
+from spatialboard_evaluator.parts import FEWEST_UNITS
 from spatialboard_evaluator.statistics.estimates import Estimated
-from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, Subset
+from spatialboard_evaluator.statistics.subsets import Subset
 from spatialboard_evaluator.statistics.track import Assessment
 
 

@@ -1,11 +1,12 @@
 """truth.jsonl. Messages about it name items and fields, and never quote a value."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
-from spatialboard.board.items import TRUTH_FILE, TruthLine, read_lines
+from spatialboard.board.items import TRUTH_FILE, Item, TruthLine, read_lines
 from spatialboard.board.tasks import Task
 from spatialboard.errors import Problems, UserError, examples
 from spatialboard.kinds.registry import find_kind
@@ -29,8 +30,14 @@ class Truth:
     def files(self) -> list[Path]:
         return [self.folder / name for line in self.lines for name in line.files()]
 
+    def only(self, keeps: Callable[[Item], bool]) -> "Truth":
+        kept = [at for at, item in enumerate(self.task.items) if keeps(item)]
+        task = self.task.with_items(self.task.items[at] for at in kept)
+        return Truth(task, self.folder, tuple(self.lines[at] for at in kept))
+
 
 def read_truth(board: Board, task: Task) -> Truth:
+    """Of a task with both hidden and open splits, pass its `hidden_side` or its `open_side`."""
     task.require_open()
     folder = board.truth_folder(task)
     path = folder / TRUTH_FILE

@@ -7,8 +7,9 @@ from spatialboard import limits
 from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.bundles.refusals import EXPLANATIONS
+from spatialboard.clock import today
 from spatialboard.results.fingerprints import entry_sha256
-from spatialboard.results.ledger import Allowance, today
+from spatialboard.results.ledger import Allowance
 from spatialboard.results.schema import BundleState
 from spatialboard_generator.site import Site
 

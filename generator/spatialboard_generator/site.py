@@ -9,7 +9,14 @@ from spatialboard.board.submissions import Details, Method, read_methods
 from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import Problems
 from spatialboard.results.fingerprints import out_of_date
-from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Table, leaderboard
+from spatialboard.results.leaderboard import (
+    Leaderboard,
+    Row,
+    RowKey,
+    Table,
+    leaderboard,
+    not_excluded,
+)
 from spatialboard.results.ledger import Ledger, read_ledger
 from spatialboard.results.schema import read_results
 from spatialboard_generator.analyses import Analyses, analyses_of
@@ -94,6 +101,6 @@ def gather(board: Board) -> Site:
 
 def _track(board: Board, task: Task, name: str, methods: dict[str, Method]) -> TrackResults:
     results = read_results(board, task.id, name)
-    ranked = leaderboard(task, name, results, methods)
+    ranked = leaderboard(task, name, results, not_excluded(board, task, methods))
     stale = out_of_date(task, results) if results else []
     return TrackResults(ranked, read_ledger(board, task.id, name), stale, analyses_of(ranked))

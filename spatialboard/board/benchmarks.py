@@ -1,5 +1,6 @@
 """benchmark.yml: a benchmark's tasks, with their splits, tracks, slices and settings."""
 
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -12,6 +13,7 @@ Alignment = Literal["none", "scale", "affine", "inverse-affine"]
 
 DEFAULT_TRACK = "default"
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+CalendarDay = Annotated[date, Field(gt=date(2000, 1, 1), lt=date(3000, 1, 1))]
 # Format 1 allows these settings on a task of any kind, and ignores them where they do not apply.
 _ALLOWED_ANYWHERE = {"synonyms", "sampling", "depth_range", "constant_guess", "challenge_rsd"}
 
@@ -71,6 +73,8 @@ class TaskSpec(Record):
     title: str | None = None
     description: str = ""
     splits: Annotated[tuple[Name, ...], Field(min_length=1)]
+    # Splits whose truth is published, although the benchmark's is hidden.
+    open_splits: Annotated[tuple[Name, ...], BeforeValidator(as_list)] = ()
     tracks: Annotated[dict[Name, Track], Field(min_length=1)] = Field(
         default_factory=lambda: {DEFAULT_TRACK: Track()}
     )
@@ -117,6 +121,8 @@ class TaskSpec(Record):
         for name, listed in (("split", self.splits), ("metric", self.metrics)):
             if len(set(listed)) != len(listed):
                 raise ValueError(f"a {name} is listed twice")
+        if unknown := [split for split in self.open_splits if split not in self.splits]:
+            raise ValueError(f"open_splits names {unknown[0]!r}. Add it to `splits` too")
         if not self.aligns and any(track.alignment != "none" for track in self.tracks.values()):
             raise ValueError(f"the tracks of a {self.kind} task have no alignment")
         return self
@@ -137,6 +143,11 @@ class BenchmarkSpec(Record):
     description: str = ""
     truth: Annotated[Literal["hidden", "open"], ANY_CASE] = "hidden"
     labels_published: bool = False
+    # The share of scenes that only `finalize` scores. See `Benchmark.holdout` for its default.
+    holdout: Annotated[float, Field(ge=0, le=1)] | None = None
+    # A challenge's first and last day, anywhere on Earth.
+    opens: CalendarDay | None = None
+    closes: CalendarDay | None = None
     synthetic: bool = False
     paper: str | None = None
     homepage: str | None = None
@@ -144,3 +155,23 @@ class BenchmarkSpec(Record):
     inputs: tuple[Download, ...] = ()
     # As written. Each is checked against its kind's settings when `Benchmark.tasks` reads it.
     tasks: Annotated[dict[Name, dict[str, Any]], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _opens_first(self) -> Self:
+        if self.opens and self.closes and self.opens > self.closes:
+            raise ValueError("`opens` is after `closes`. Write both as YYYY-MM-DD")
+        return self
+
+    @property
+    def start(self) -> datetime | None:
+        """When the day `opens` begins in the first time zone, UTC+14."""
+        return _after_midnight(self.opens, -14)
+
+    @property
+    def deadline(self) -> datetime | None:
+        """When the day `closes` ends in the last time zone, UTC−12."""
+        return _after_midnight(self.closes, 24 + 12)
+
+
+def _after_midnight(day: date | None, hours: int) -> datetime | None:
+    return datetime.combine(day, time(), UTC) + timedelta(hours=hours) if day else None

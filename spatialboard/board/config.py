@@ -2,11 +2,20 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from spatialboard.board.records import Format, Handle, Record, as_list, matching
+from spatialboard.text import one_line
 
 CONFIG_FILE = "board.yml"
 
@@ -59,6 +68,21 @@ class Downloads(Record):
     seconds: PositiveFloat = 1800
 
 
+class Exclusion(Record):
+    """A maintainer's ruling, with its public reason. It holds on one benchmark, or on all."""
+
+    reason: Annotated[str, AfterValidator(one_line), Field(min_length=1, max_length=1000)]
+    benchmark: str | None = None
+
+
+class Disqualification(Exclusion):
+    method: str
+
+
+class Bar(Exclusion):
+    owner: Handle
+
+
 class Config(Record):
     format: Format
     title: str = "spatialboard"
@@ -69,11 +93,25 @@ class Config(Record):
     quota: Quota = Quota()
     hosts: Annotated[tuple[Host, ...], BeforeValidator(as_list)] = ()
     downloads: Downloads = Downloads()
+    disqualified: tuple[Disqualification, ...] = ()
+    barred: tuple[Bar, ...] = ()
 
     @field_validator("quota", mode="before")
     @classmethod
     def _bare_count(cls, value: Any) -> Any:
         return {"tries": value} if isinstance(value, str | int) else value
+
+    def excludes(
+        self, benchmark: str, method: str, owner: str | None
+    ) -> tuple[Literal["disqualified", "barred"], str] | None:
+        """How and why a method is kept off a benchmark, if it is."""
+        for ruling in self.disqualified:
+            if ruling.method.lower() == method.lower() and ruling.benchmark in (None, benchmark):
+                return "disqualified", ruling.reason
+        for bar in self.barred:
+            if bar.owner == owner and bar.benchmark in (None, benchmark):
+                return "barred", bar.reason
+        return None
 
     def may_download(self, url: str) -> bool:
         """Whether the URL is https on one of `hosts`. An entry with a port allows only that one."""

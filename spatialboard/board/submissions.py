@@ -70,6 +70,8 @@ class Details(Record):
 class Submission(Details):
     format: Format = FORMAT
     owner: Handle
+    # Marks it as its owner's entry for a final ranking.
+    final: bool = False
     bundles: tuple[RemoteBundle, ...] = ()
 
     @field_validator("bundles")

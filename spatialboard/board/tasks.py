@@ -1,6 +1,6 @@
 """Benchmarks and tasks as they lie in a board's folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +38,14 @@ class Benchmark:
     def name(self) -> str:
         return self.folder.name
 
+    @property
+    def holdout(self) -> float:
+        """The share of its scenes that only `finalize` scores."""
+        if self.spec.truth == "open":
+            return 0
+        usual = 0 if self.spec.labels_published else 0.5
+        return usual if self.spec.holdout is None else self.spec.holdout
+
     @cached_property
     def tasks(self) -> dict[str, "Task"]:
         found, path = {}, str(self.folder / "benchmark.yml")
@@ -69,7 +77,44 @@ class Task:
 
     @property
     def hidden(self) -> bool:
-        return self.benchmark.spec.truth == "hidden"
+        """Whether any of its truth is."""
+        return bool(self.hidden_splits)
+
+    @property
+    def hidden_splits(self) -> tuple[str, ...]:
+        splits = self.spec.splits if self.benchmark.spec.truth == "hidden" else ()
+        return tuple(split for split in splits if split not in self.spec.open_splits)
+
+    def holds_out(self, split: str) -> bool:
+        """Whether the split has a final part, which no score covers until `finalize`."""
+        return self.benchmark.holdout > 0 and split in self.hidden_splits
+
+    def with_items(self, items: Iterable[Item], splits: Iterable[str] = ()) -> "Task":
+        """The same task on fewer items and splits, to score. Bundles belong to the whole task."""
+        spec = self.spec.model_copy(update={"splits": tuple(splits) or self.spec.splits})
+        fewer = Task(self.benchmark, self.name, spec)
+        vars(fewer)["items"] = tuple(items)
+        return fewer
+
+    def on_splits(self, splits: Iterable[str]) -> "Task":
+        if (kept := tuple(splits)) == self.spec.splits:
+            return self
+        return self.with_items((item for item in self.items if item.split in kept), kept)
+
+    @cached_property
+    def hidden_side(self) -> "Task":
+        """The task on its hidden splits. It has no items if there are none."""
+        return self.on_splits(self.hidden_splits)
+
+    @cached_property
+    def open_side(self) -> "Task":
+        """The task on the splits whose truth is published."""
+        return self.on_splits(s for s in self.spec.splits if s not in self.hidden_splits)
+
+    def positions_of(self, fewer: "Task") -> list[int]:
+        """Where the items of a narrower task stand among this one's."""
+        places = {item.id: position for position, item in enumerate(self.items)}
+        return [places[item.id] for item in fewer.items]
 
     @property
     def folder(self) -> Path:

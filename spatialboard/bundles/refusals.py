@@ -20,6 +20,10 @@ Reason = Literal[
     "download",
     "quota",
     "failed",
+    "early",
+    "late",
+    "disqualified",
+    "barred",
 ]
 
 EXPLANATIONS: dict[Reason, str] = {
@@ -38,10 +42,15 @@ EXPLANATIONS: dict[Reason, str] = {
     "download": "It could not be downloaded. The next run tries again.",
     "quota": "Its owner has used all tries for now. It is scored when one comes free.",
     "failed": "Scoring it failed on the maintainers' side. The next run tries again.",
+    "early": "The challenge has not opened yet. It is scored when it does.",
+    "late": "It came after the deadline, so it is not in the final ranking. It is scored on the "
+    "live board once that ranking is published.",
+    "disqualified": "The maintainers have disqualified this method.",
+    "barred": "The maintainers have barred its owner.",
 }
 
 # These pass by themselves, so the bundle waits and is not refused.
-PASSING: frozenset[Reason] = frozenset({"download", "quota", "failed"})
+PASSING: frozenset[Reason] = frozenset({"download", "quota", "failed", "early", "late"})
 
 
 class Refusal(UserError):

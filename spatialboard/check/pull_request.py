@@ -15,9 +15,10 @@ from spatialboard.board.records import parse_yaml
 from spatialboard.board.submissions import DESCRIPTION, Entry, Method, Submission
 from spatialboard.board.tasks import Task
 from spatialboard.check.faults import BoardFaults
+from spatialboard.clock import today
 from spatialboard.errors import UserError
 from spatialboard.results.fingerprints import entry_sha256
-from spatialboard.results.ledger import Allowance, Ledger, ledger_file, today
+from spatialboard.results.ledger import Allowance, Ledger, ledger_file
 from spatialboard.results.schema import read_results
 
 # What decides other people's rows, or whether they are scored at all.

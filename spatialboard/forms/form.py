@@ -110,6 +110,14 @@ class Form(ABC):
         Raises a Refusal, now or as the predictions are used.
         """
 
+    def select(self, predictions: Any, positions: Sequence[int]) -> Any:
+        """The predictions for a task of only these items, in this order."""
+        return predictions[list(positions)]
+
+    def verify(self, predictions: Any, positions: Sequence[int]) -> None:
+        """Raises the Refusal that using these items would. Needed where `decode` reads lazily."""
+        return
+
     def decode_again(self, task: Task, quantity: Any, chunk: OpenChunk) -> Any:
         """For a bundle that has been scored, and must open even if a limit is now lower."""
         return self.decode(task, quantity, chunk)

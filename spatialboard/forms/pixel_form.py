@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,13 @@ class PixelForm(ArrayForm):
             return np.frombuffer(data, self.dtype).reshape(self.shape_for(item))
 
         return load
+
+    def select(self, predictions: Load, positions: Sequence[int]) -> Load:
+        return lambda at: predictions(positions[at])
+
+    def verify(self, predictions: Load, positions: Sequence[int]) -> None:
+        for position in positions:
+            predictions(position)
 
     def _bytes(self, item: Item) -> int:
         return np.dtype(self.dtype).itemsize * math.prod(self.shape_for(item))

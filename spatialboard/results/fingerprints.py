@@ -19,6 +19,7 @@ from spatialboard.results.schema import Results
 
 CAUSES = {
     "truth": "the truth changed",
+    "parts": "the scenes in the live part changed",
     "items": "the items changed",
     "edition": "bundles for earlier items were set aside or taken back",
     "settings": "the task's scoring settings changed",
@@ -28,6 +29,7 @@ CAUSES = {
     "reported": "a reported figure changed",
     "architectures": "a method's architecture changed",
     "bundles": "a bundle was added, replaced or withdrawn",
+    "excluded": "a method was disqualified or its owner barred",
     "closed": "the task or track was closed or removed",
 }
 # Per-item terms depend on these alone, and are cached under them.
@@ -35,7 +37,7 @@ OF_TERMS = ("truth", "items", "edition", "settings", "code")
 
 # Any other setting is taken to move scores, so a new one cannot be forgotten.
 _NOT_OF_A_TASK = {"title", "description", "splits", "tracks", "slices"}
-_NOT_OF_A_TASK |= {"metrics", "ranked_by", "max_invalid"}
+_NOT_OF_A_TASK |= {"open_splits", "metrics", "ranked_by", "max_invalid"}
 _NOT_OF_A_TRACK = {"title", "description", "prior"}
 # Raised whenever intervals, places, analyses or what is withheld change. Golden scores enforce it.
 STATISTICS_VERSION = 1
@@ -81,7 +83,8 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
         ),
         "code": scoring_digest(task),
         "tables": digest(
-            spec.splits, slices, spec.max_invalid, task.hidden, kind.ranked_by, kind.headline
+            *(spec.splits, slices, spec.max_invalid, kind.ranked_by, kind.headline),
+            *(task.hidden_splits, task.hidden and task.benchmark.holdout > 0),
         ),
         "statistics": digest(STATISTICS_VERSION),
         "reported": digest(cited),
@@ -98,7 +101,8 @@ def scoring_digest(task: Task) -> str:
 
 def out_of_date(task: Task, results: Results) -> list[str]:
     """Why `score` would work these results out again, as far as public files can tell."""
-    current = public_fingerprints(task, results.track)
+    # A closed task keeps its last results for good.
+    current = public_fingerprints(task, results.track) if task.items_file.exists() else {}
     return [CAUSES[name] for name in current if results.fingerprints.get(name) != current[name]]
 
 

@@ -17,6 +17,9 @@ CSV_COLUMNS = ("track", "split", "slice", "method", "source", "metric", "value",
 ARROWS = {"higher": "↑", "lower": "↓", None: ""}
 APART = "Reported on other items, so not comparable with the rows above"
 WITHHELD = "Withheld: it rests on too few scenes, or would reveal a part that does."
+HELD_OUT = (
+    "Held out whole: it has too few scenes for a live part, so only a final ranking scores it."
+)
 
 
 def number(value: float | None, metric: Metric, decimals: int | None = None) -> str:
@@ -44,7 +47,8 @@ def heading(metric: Metric) -> str:
 
 def caption(table: Table) -> str:
     track = [table.track] if len(table.task.spec.tracks) > 1 else []
-    parts = [table.task.id, *track, table.split, table.slice, rules_of(table)]
+    part = f"{table.part} part" if table.part and not table.held_out else ""
+    parts = [table.task.id, *track, table.split, part, table.slice, rules_of(table)]
     return one_line(", ".join(filter(None, parts)))
 
 
@@ -118,7 +122,9 @@ def table_record(table: Table) -> dict[str, Any]:
         "split": table.split,
         "slice": table.slice,
         "protocol": table.task.spec.protocol_name,
+        "part": table.part,
         "withheld": table.withheld,
+        "held_out": table.held_out,
         "ranked_by": table.ranked_by,
         "metrics": [{name: getattr(metric, name) for name in about} for metric in table.metrics],
         "rows": [
@@ -168,7 +174,9 @@ def _first_apart(table: Table) -> int | None:
 
 
 def _notes(table: Table) -> list[str]:
-    return [WITHHELD] if table.withheld else [] if table.rows else ["No rows yet."]
+    if table.held_out or table.withheld:
+        return [HELD_OUT if table.held_out else WITHHELD]
+    return [] if table.rows else ["No rows yet."]
 
 
 def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:

@@ -12,9 +12,9 @@ from spatialboard.board.submissions import Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.bundles.envelope import read_envelope
 from spatialboard.bundles.refusals import Refusal
+from spatialboard.clock import today
 from spatialboard.errors import examples
 from spatialboard.results.fingerprints import items_digest
-from spatialboard.results.ledger import today
 from spatialboard.results.schema import read_results, read_stored
 
 # What a maintainer says of a change.

@@ -12,7 +12,14 @@ from spatialboard.kinds.task_metrics import kind_of, own_ranking
 from spatialboard.metrics.metric import RELATIVE, Metric
 from spatialboard.results.ranking import standings
 from spatialboard.results.reported import CitedScore, Reported, read_reported
-from spatialboard.results.schema import REFERENCE_NAMES, Finding, Results, Source, read_results
+from spatialboard.results.schema import (
+    REFERENCE_NAMES,
+    Finding,
+    Part,
+    Results,
+    Source,
+    read_results,
+)
 
 RowKey = tuple[Source, str]
 
@@ -62,6 +69,10 @@ class Table:
     rows: tuple[Row, ...]
     # Whether it rests on too few scenes to be published.
     withheld: bool = False
+    # The part of the split that it is scored on. None for all of it.
+    part: Part | None = None
+    # Whether the split is too small for a live part, so that only a final ranking scores it.
+    held_out: bool = False
 
     @property
     def kind(self) -> Kind:
@@ -97,10 +108,21 @@ def read_leaderboards(board: Board, *tasks: Task, tracks: Iterable[str] = ()) ->
     """The published leaderboards of these tasks: on the given tracks, or else on every track."""
     methods, chosen = read_methods(board), list(tracks)
     return [
-        leaderboard(task, track, read_results(board, task.id, track), methods)
+        leaderboard(task, track, read_results(board, task.id, track), competing)
         for task in tasks
+        for competing in [not_excluded(board, task, methods)]
         for track in chosen or task.spec.tracks
     ]
+
+
+def not_excluded(board: Board, task: Task, methods: Mapping[str, Method]) -> dict[str, Method]:
+    """A disqualified method leaves the tables at once, without waiting for the next `score`."""
+    return {
+        name: method
+        for name, method in methods.items()
+        for owner in [method.submission.owner if method.submission else None]
+        if not board.config.excludes(task.benchmark.name, name, owner)
+    }
 
 
 def leaderboard(
@@ -112,7 +134,8 @@ def leaderboard(
     newcomer: Results | None = None,
 ) -> Leaderboard:
     """`newcomer` is a local evaluation. Its rows join unrounded, and places lose their ranges."""
-    reported = read_reported(task.benchmark)
+    is_final = results is not None and results.part == "final"
+    reported = Reported({}, []) if is_final else read_reported(task.benchmark)
     columns = {metric.name for metric in kind_of(task).metrics}
     figures = [figure for figure in reported.on(task, track) if figure.metric in columns]
     rows: dict[tuple[str, str], dict[RowKey, Row]] = {(s, ""): {} for s in task.spec.splits}
@@ -146,18 +169,21 @@ def leaderboard(
 
     comparable = reported.comparable(task, track)
     withheld = set(results.withheld) if results else set()
+    if results and not task.items:
+        # The task is closed, so only its places still tell which cited rows were compared.
+        comparable = {(c.split, c.method) for c in results.cells if c.source == "reported"}
     overall = {}
     for split in task.spec.splits:
-        ranked = _ranked(task, split, rows[split, ""].values(), comparable, newcomer is not None)
-        overall[split] = _table(task, track, split, "", ranked, (split, "") in withheld)
+        together, apart = _ranked(task, split, rows[split, ""].values(), comparable, bool(newcomer))
+        ranked = together + [replace(row, apart=bool(task.items or results)) for row in apart]
+        overall[split] = _table(task, track, split, "", ranked, results, withheld)
     sliced: dict[str, list[Table]] = {name: [] for name in task.spec.slices}
     for split, table in overall.items():
         order = {row.key: position for position, row in enumerate(table.rows)}
         for at, level in [*rows, *sorted(withheld - set(rows))]:
             if at == split and (name := level.partition("=")[0]) in sliced:
                 listed = sorted(rows.get((at, level), {}).values(), key=lambda r: order[r.key])
-                hidden = (at, level) in withheld
-                sliced[name].append(_table(task, track, split, level, listed, hidden))
+                sliced[name].append(_table(task, track, split, level, listed, results, withheld))
     analyses = _analyses(task, results, figures, methods)
     return Leaderboard(task, track, results, overall, sliced, analyses)
 
@@ -176,8 +202,8 @@ def _describe(key: RowKey, methods: Mapping[str, Method], reported: Reported) ->
 
 def _ranked(
     task: Task, split: str, rows: Iterable[Row], comparable: set[tuple[str, str]], afresh: bool
-) -> list[Row]:
-    """Orders a split's rows, and places those that the evaluator has not placed."""
+) -> tuple[list[Row], list[Row]]:
+    """A split's rows in order, and those that stand apart. Places those that have no place."""
     together: list[Row] = []
     apart: list[Row] = []
     for row in rows:
@@ -191,7 +217,7 @@ def _ranked(
         # A split has one field of places, or two rows would both claim to be first.
         for row in apart:
             row.scores.pop("rank", None)
-    return together + [replace(row, apart=bool(task.items)) for row in apart]
+    return together, apart
 
 
 def _place(task: Task, rows: list[Row]) -> None:
@@ -212,11 +238,20 @@ def _standing(row: Row) -> tuple[bool, float, str, str]:
 
 
 def _table(
-    task: Task, track: str, split: str, level: str, rows: list[Row], withheld: bool
+    task: Task,
+    track: str,
+    split: str,
+    level: str,
+    rows: list[Row],
+    results: Results | None,
+    withheld: Collection[tuple[str, str]],
 ) -> Table:
     present = {name for row in rows for name in row.scores}
     metrics = tuple(m for m in (*kind_of(task).metrics, RELATIVE) if m.name in present)
-    return Table(task, track, split, level, metrics, tuple(rows), withheld)
+    table = Table(task, track, split, level, metrics, tuple(rows), (split, level) in withheld)
+    if results is None or split not in task.hidden_splits:
+        return table
+    return replace(table, part=results.part, held_out=split in (results.held_out or ()))
 
 
 def _analyses(

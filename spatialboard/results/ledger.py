@@ -5,7 +5,7 @@ It is only ever added to, so withdrawing a method gives its owner no try back.
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -53,10 +53,9 @@ class Ledger(Record):
     format: Format = FORMAT
     tries: list[Try] = Field(default_factory=list)
     changes: list[Change] = Field(default_factory=list)
-
-
-def today() -> date:
-    return datetime.now(UTC).date()
+    # How many of the tries were ever scored on whole splits, which a final part is now drawn from.
+    whole_tries: int | None = None
+    seal: str | None = None
 
 
 def ledger_file(board: Board, task: str, track: str) -> Path:

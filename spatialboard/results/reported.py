@@ -70,6 +70,8 @@ class Reported:
     def comparable(self, task: Task, track: str) -> set[tuple[str, str]]:
         """The split and method of each row that was measured on just the items the task has."""
         claimed = [f for f in self.on(task, track) if f.same_items and not f.analysis]
+        # A paper scores a whole split, and the board only a part of it.
+        claimed = [f for f in claimed if not task.holds_out(f.split)]
         sizes = Counter(item.split for item in task.items) if claimed else Counter()
         return {(f.split, f.method) for f in claimed if f.n == sizes[f.split]}
 

@@ -13,6 +13,7 @@ from spatialboard.bundles.refusals import Reason
 from spatialboard.errors import UserError
 
 Source = Literal["scored", "reference", "reported"]
+Part = Literal["live", "final"]
 
 S = TypeVar("S", bound=BaseModel)
 
@@ -93,6 +94,13 @@ class BundleState(Record):
     reason: Reason | None = None
     owner: str | None = None
     sha256: str | None = None
+    # While this bundle is not scored: the method's earlier one, whose row stays.
+    kept: str | None = None
+
+    @property
+    def shown(self) -> str | None:
+        """The SHA-256 of the bundle behind the method's row, if it has one."""
+        return self.sha256 if self.state == "scored" else self.kept
 
 
 class Results(Record):
@@ -102,6 +110,10 @@ class Results(Record):
     # The metric that its places come from, if that is not the kind's usual one.
     ranked_by: str | None = None
     protocol: str | None = None
+    # The part of the hidden splits that is scored. None if they are scored whole.
+    part: Part | None = None
+    # Splits too small for a live part, which are scored only in a final ranking.
+    held_out: list[str] | None = None
     # A digest of each thing that the scores depend on. See fingerprints.py.
     fingerprints: dict[str, str] = Field(default_factory=dict)
     bundles: dict[str, BundleState] = Field(default_factory=dict)
@@ -110,6 +122,8 @@ class Results(Record):
     withheld: list[tuple[str, str]] = Field(default_factory=list)
     cells: list[Cell] = Field(default_factory=list)
     analyses: dict[str, list[Finding]] = Field(default_factory=dict)
+    # A keyed digest of the file, by which the scoring machine knows that it wrote it.
+    seal: str | None = None
 
 
 def results_file(board: Board, task: str, track: str) -> Path:

@@ -12,11 +12,12 @@ from filelock import FileLock, Timeout
 from spatialboard import atomic
 from spatialboard.board.editions import Cause
 from spatialboard.board.folder import Board
+from spatialboard.clock import today
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
 from spatialboard.results.fingerprints import CAUSES
 from spatialboard.results.item_history import Ruling, history_file
-from spatialboard.results.ledger import ledger_file, today
+from spatialboard.results.ledger import ledger_file
 from spatialboard.results.schema import results_file, stored_text
 from spatialboard_evaluator.run import changes, closed_tracks
 from spatialboard_evaluator.run.failures import BoardChanged, discreetly

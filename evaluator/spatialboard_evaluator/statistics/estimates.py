@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from spatialboard.metrics.metric import Metric
 from spatialboard.metrics.pooling import Floats
 from spatialboard.results.schema import Source
+from spatialboard_evaluator.parts import FEWEST_UNITS
 from spatialboard_evaluator.statistics import bootstrap
-from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, Subset
+from spatialboard_evaluator.statistics.subsets import Subset
 
 
 @dataclass(frozen=True)

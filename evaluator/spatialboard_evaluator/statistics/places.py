@@ -12,9 +12,10 @@ from spatialboard.metrics.metric import RANK, Metric
 from spatialboard.metrics.pooling import Floats
 from spatialboard.results.ranking import contenders, places, ranking_values
 from spatialboard.results.schema import Source
+from spatialboard_evaluator.parts import FEWEST_UNITS
 from spatialboard_evaluator.statistics.bootstrap import DRAWS, TAIL
 from spatialboard_evaluator.statistics.estimates import Estimated, Estimates
-from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, Subset
+from spatialboard_evaluator.statistics.subsets import Subset
 
 LEADERS = 30
 

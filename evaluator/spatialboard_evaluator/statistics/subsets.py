@@ -17,9 +17,6 @@ from spatialboard.errors import UserError
 from spatialboard.metrics.pooling import Scenes
 from spatialboard_evaluator.truth import Truth
 
-# The fewest independent units that get an interval or, under hidden truth, a published score.
-FEWEST_UNITS = 10
-
 Positions = NDArray[np.intp]
 
 

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +68,13 @@ class AnswerForm(Form):
 
     def decode(self, task: Task, quantity: Any, chunk: OpenChunk) -> Answers:
         return Answers(_decode(task, chunk(0), *_time_limits(task)))
+
+    def select(self, predictions: Answers, positions: Sequence[int]) -> Answers:
+        places = {position: at for at, position in enumerate(positions)}
+        return Answers((places[at], said) for at, said in predictions.replies if at in places)
+
+    def verify(self, predictions: Answers, positions: Sequence[int]) -> None:
+        deque(predictions.replies, maxlen=0)
 
     def decode_again(self, task: Task, quantity: Any, chunk: OpenChunk) -> Answers:
         return Answers(_decode(task, chunk(0), _budget(task), math.inf))

@@ -1,6 +1,6 @@
 """Depth and point maps, kept whole or as patches around two marked pixels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, get_args
@@ -73,12 +73,23 @@ class PatchForm(MapForm):
     def decode(self, task: Task, quantity: Depth, chunk: OpenChunk) -> Patches:
         return chunks.decode_patches(task, quantity, chunk(0))
 
+    def select(self, predictions: Patches, positions: Sequence[int]) -> Patches:
+        arrays = (getattr(predictions, name)[list(positions)] for name in PATCH.names or ())
+        return Patches(predictions.quantity, *arrays)
+
 
 class WholeMapForm(MapForm):
     name = "maps"
 
     def reader(self, request: Request) -> Reader[Any, Any]:
         return WholeMapReader(request, self.layout(request))
+
+    def select(self, predictions: Maps, positions: Sequence[int]) -> Maps:
+        return Maps(predictions.quantity, lambda at: predictions.load(positions[at]))
+
+    def verify(self, predictions: Maps, positions: Sequence[int]) -> None:
+        for position in positions:
+            predictions.load(position)
 
     def chunk_count(self, task: Task) -> int:
         return len(task.items)

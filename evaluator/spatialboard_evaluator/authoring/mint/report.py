@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from spatialboard.errors import examples
 from spatialboard.text import count
 from spatialboard_evaluator.authoring.mint.scene_assignment import USED_EARLIER, Assignment
-from spatialboard_evaluator.statistics.subsets import FEWEST_UNITS, make_subsets
+from spatialboard_evaluator.parts import FEWEST_UNITS
+from spatialboard_evaluator.statistics.subsets import make_subsets
 from spatialboard_evaluator.truth import Truth
 
 

@@ -1,0 +1,214 @@
+"""Divides a benchmark's hidden scenes into a live part and a final one. No truth value decides."""
+
+import hmac
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from pydantic import Field, ValidationError
+
+from spatialboard.board.folder import Board
+from spatialboard.board.items import Item
+from spatialboard.board.records import FORMAT, Format, Record
+from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.errors import Problems, UserError
+from spatialboard.results.schema import Part
+from spatialboard.text import composed
+from spatialboard_evaluator.truth import Truth
+
+# The fewest independent units that get an interval or, under hidden truth, a published score.
+FEWEST_UNITS = 10
+
+# A task's id and one of its splits.
+SplitKey = tuple[str, str]
+
+
+class Draw(Record):
+    """truth/B/parts.json, in the private folder. It is only ever added to."""
+
+    format: Format = FORMAT
+    # Orders the scenes that are still to be drawn.
+    secret: str
+    units: dict[str, Part] = Field(default_factory=dict)
+
+
+class HeldSplit(NamedTuple):
+    units: int
+    # How many new ones would give it a live part.
+    lacking: int
+
+
+@dataclass(frozen=True)
+class Parts:
+    draw: Draw
+    # Splits that are held out whole. Their scenes are drawn only once there are enough.
+    held: dict[SplitKey, HeldSplit]
+
+    def is_final(self, item: Item) -> bool:
+        return self.draw.units.get(unit_of(item)) != "live"
+
+    def is_live(self, task: Task, item: Item) -> bool:
+        return (task.id, item.split) not in self.held and not self.is_final(item)
+
+    def notes(self, tasks: Iterable[Task]) -> list[str]:
+        """A sentence for each of these tasks' splits that is held out whole."""
+        return [
+            f"{task.id}, {split}: is held out whole, so only `finalize` scores it. A live part and "
+            f"a final part need {FEWEST_UNITS} {noun} each. It has {held.units}, and needs "
+            f"{held.lacking} more. `holdout: 0` in benchmark.yml scores all of it in public."
+            for task in tasks
+            for noun in ["scenes" if any(i.scene is not None for i in task.items) else "items"]
+            for split in task.spec.splits
+            if (held := self.held.get((task.id, split))) and task.benchmark.holdout < 1
+        ]
+
+
+def draw_file(board: Board, benchmark: str) -> Path:
+    return board.private / "truth" / benchmark / "parts.json"
+
+
+def read_draw(board: Board, benchmark: str) -> Draw | None:
+    if not (path := draw_file(board, benchmark)).exists():
+        return None
+    try:
+        return Draw.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise UserError(f"{path}: is damaged. Restore it from your backup.") from None
+
+
+def unit_of(item: Item) -> str:
+    """What is drawn: the scene, or else the id less the split's name, which twins then share."""
+    if item.scene is not None:
+        return f"scene {composed(item.scene)}"
+    words = re.split(r"[/_. -]+", composed(item.id).casefold())
+    of_split = re.split(r"[_-]+", item.split.casefold())
+    return "item " + "/".join([word for word in words if word not in of_split] or words)
+
+
+def chosen_parts(truths: Iterable[Truth]) -> dict[str, Part]:
+    """The units whose part the benchmark's author has named, in a line of truth."""
+    chosen: dict[str, Part] = {}
+    with Problems() as problems:
+        for truth in truths:
+            task = truth.task
+            # An object's part may be a slice.
+            is_slice = any((s.field or name) == "part" for name, s in task.spec.slices.items())
+            for item, line in zip(task.items, truth.lines, strict=True):
+                if (written := line.attribute("part")) in (None, ""):
+                    continue
+                where, text = f"{truth.folder}: item {item.id!r}", str(written).strip().lower()
+                part = next((each for each in get_args(Part) if each == text), None)
+                if part is None and task.benchmark.holdout and not is_slice:
+                    problems.add(
+                        f"{where} has a `part` other than live or final. Correct it, or give "
+                        "that field another name."
+                    )
+                elif part and chosen.setdefault(unit_of(item), part) != part:
+                    problems.add(
+                        f"{where} has another `part` than the rest of its scene, or than its "
+                        "twin. A scene is in one part in every split and task."
+                    )
+    return chosen
+
+
+def divide(benchmark: Benchmark, past: Draw, chosen: Mapping[str, Part]) -> Parts:
+    """Draws the units that are new. The same secret and items always give the same parts."""
+    splits: dict[SplitKey, set[str]] = defaultdict(set)
+    for task in benchmark.tasks.values():
+        for item in task.hidden_side.items:
+            splits[task.id, item.split].add(unit_of(item))
+    held: set[SplitKey] = set()
+    while True:
+        # What a held split is scored on must not be live anywhere else.
+        reserved = {unit for key in held for unit in splits[key]} - past.units.keys()
+        known: dict[str, Part] = {**chosen, **past.units, **dict.fromkeys(reserved, "final")}
+        drawn = {key: units for key, units in splits.items() if key not in held}
+        short = {key for key, units in drawn.items() if _lacking(units, known)}
+        if not short:
+            known = _fill(drawn, known, past, benchmark.holdout)
+            short = {key for key, units in drawn.items() if _lacking(units, known)}
+        if not short:
+            break
+        held |= short
+    _refuse_moves(benchmark, past, chosen, {unit for units in drawn.values() for unit in units})
+    units = past.units | {unit: known[unit] for key in drawn for unit in sorted(drawn[key])}
+    counts = {}
+    for key in held:
+        others = {unit for other in held - {key} for unit in splits[other]}
+        fixed = dict.fromkeys(others, "final") | {**chosen, **units}
+        counts[key] = HeldSplit(len(splits[key]), max(1, _lacking(splits[key], fixed)))
+    return Parts(past.model_copy(update={"units": units}), counts)
+
+
+def _lacking(units: Collection[str], known: Mapping[str, str]) -> int:
+    """How many more units a split needs, for ten in each part."""
+    counts = Counter(known.get(unit) for unit in units)
+    wanted = sum(max(0, FEWEST_UNITS - counts[part]) for part in get_args(Part))
+    return max(0, wanted - counts[None])
+
+
+def _fill(
+    splits: Mapping[SplitKey, set[str]], known: Mapping[str, Part], past: Draw, holdout: float
+) -> dict[str, Part]:
+    """Small splits draw first. Each gets its share, as far as those that share its scenes allow."""
+    parts = dict(known)
+    counts = {key: Counter(parts.get(unit) for unit in units) for key, units in splits.items()}
+    wanted = {key: _live_share(units, past, holdout) for key, units in splits.items()}
+    sharing = defaultdict(list)
+    for key, units in splits.items():
+        for unit in units - parts.keys():
+            sharing[unit].append(key)
+
+    def needs(key: SplitKey, part: Part) -> bool:
+        return counts[key][part] + counts[key][None] <= FEWEST_UNITS
+
+    def turn(unit: str) -> bytes:
+        return hmac.digest(past.secret.encode(), unit.encode(), "sha256")
+
+    for key in sorted(splits, key=lambda key: (len(splits[key]), key)):
+        for unit in sorted(splits[key] - parts.keys(), key=turn):
+            is_live = counts[key]["live"] < wanted[key]
+            is_live |= holdout < 1 and any(needs(other, "live") for other in sharing[unit])
+            is_live &= not any(needs(other, "final") for other in sharing[unit])
+            parts[unit] = "live" if is_live else "final"
+            for other in sharing[unit]:
+                counts[other].update({parts[unit]: 1, None: -1})
+    return parts
+
+
+def _live_share(units: Collection[str], past: Draw, holdout: float) -> int:
+    """How many of a split's units should be live."""
+    if holdout == 1:
+        return 0
+    share = min(max(round((1 - holdout) * len(units)), FEWEST_UNITS), len(units) - FEWEST_UNITS)
+    before = Counter(past.units.get(unit) for unit in units)
+    if before["live"] < FEWEST_UNITS:
+        return share
+    # The scores before and after would give away a few new scenes, so it is none or ten or more.
+    grows = before[None] >= FEWEST_UNITS and share > before["live"]
+    return max(share, before["live"] + FEWEST_UNITS) if grows else before["live"]
+
+
+def _refuse_moves(
+    benchmark: Benchmark, past: Draw, chosen: Mapping[str, Part], in_use: Collection[str]
+) -> None:
+    with Problems() as problems:
+        for unit, part in chosen.items():
+            if (drawn := past.units.get(unit, part)) != part and unit in in_use:
+                problems.add(
+                    f"{benchmark.name}: the truth gives a `part` to {unit}, which was drawn for "
+                    f"the {drawn} part before. A scene never moves, so take that `part` out."
+                )
+
+
+def held_out_notes(board: Board, truths: Iterable[Truth]) -> list[str]:
+    """For `import` and `mint`: which of these tasks' splits the next draw holds out whole."""
+    found = [truth for truth in truths if truth.task.benchmark.holdout and truth.task.hidden]
+    if not found:
+        return []
+    benchmark = found[0].task.benchmark
+    past = read_draw(board, benchmark.name) or Draw(secret="")
+    return divide(benchmark, past, chosen_parts(found)).notes(truth.task for truth in found)
