@@ -46,10 +46,16 @@ def add_task(root, name, items, truth, *, hidden=True, holdout=0, **spec):
     declared["tasks"][task] = spec
     path.write_text(yaml.safe_dump(declared, sort_keys=False))
     board = open_board(root)
-    for file, lines in (
-        (board.task(name).items_file, items),
-        (board.truth_folder(board.task(name)) / "truth.jsonl", truth),
-    ):
+    task = board.task(name)
+    public = task.spec.open_splits if hidden else ()
+    opened = {item["id"] for item in items if item.get("split") in public}
+    files = {
+        task.items_file: items,
+        board.truth_folder(task) / "truth.jsonl": [t for t in truth if t.get("id") not in opened],
+    }
+    if opened:
+        files[task.folder / "truth.jsonl"] = [line for line in truth if line["id"] in opened]
+    for file, lines in files.items():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json_lines(lines))
     return open_board(root).task(name)
