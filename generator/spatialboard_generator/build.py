@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from spatialboard.board.folder import Board
 from spatialboard.machine import rarely_collecting
@@ -21,19 +20,15 @@ from spatialboard_generator.sources import copy_assets, copy_pages, merge_source
 
 def build_site(board: Board, out: Path) -> Site:
     """Renders the board into `out`. If anything fails, `out` stays as it was."""
-    with (
-        rarely_collecting(),
-        replacing_folder(out, board) as draft,
-        TemporaryDirectory() as project,
-    ):
-        site = _write_project(board, Path(project))
-        run_mkdocs(board, Path(project), draft)
+    with rarely_collecting(), replacing_folder(out, board) as (draft, project):
+        site = _write_project(board, project)
+        run_mkdocs(board, project, draft)
     return site
 
 
 def build_sources(board: Board, out: Path) -> Site:
     """Writes the MkDocs project that `build_site` renders, for another engine to render."""
-    with replacing_folder(out, board) as draft:
+    with replacing_folder(out, board) as (draft, _):
         return _write_project(board, draft)
 
 

@@ -5,11 +5,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 from spatialboard import atomic
 from spatialboard.board.folder import Board
 from spatialboard.errors import UserError, examples
+from spatialboard_generator.drafts import draft_folder
 
 # Lists what a build wrote, one path per line. Any other file, such as .git, is a user's.
 MANIFEST = ".spatialboard-site"
@@ -17,15 +18,18 @@ _BOARD_FOLDERS = ("benchmarks", "submissions", "results", "site_src", ".git")
 
 
 @contextmanager
-def replacing_folder(out: Path, board: Board) -> Iterator[Path]:
-    """An empty folder, whose files move into `out` when the block ends cleanly."""
+def replacing_folder(out: Path, board: Board) -> Iterator[tuple[Path, Path]]:
+    """Two empty folders: one whose files move into `out` if the block ends cleanly, and a spare."""
     target = out.resolve()
     _check_target(out, target, board)
     nearest = next(folder for folder in target.parents if folder.exists())
-    beside = nearest if os.access(nearest, os.W_OK) else None
-    with TemporaryDirectory(prefix=f".{target.name}.", dir=beside) as draft:
-        yield Path(draft)
-        _move_in(Path(draft), target)
+    beside = nearest if os.access(nearest, os.W_OK) else Path(gettempdir())
+    with draft_folder(beside, target.name) as folder:
+        draft, spare = folder / "draft", folder / "spare"
+        draft.mkdir()
+        spare.mkdir()
+        yield draft, spare
+        _move_in(draft, target)
 
 
 def _check_target(out: Path, target: Path, board: Board) -> None:

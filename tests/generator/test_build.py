@@ -7,10 +7,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from spatialboard.board.git import Git
 from spatialboard_generator.serve import listen
 from tests.boards import new_board, snapshot
 from tests.commands import run
@@ -69,6 +71,41 @@ def test_a_failed_build_names_the_fault_and_leaves_the_old_site_whole(board):
         assert message in run("build", board=board, expect=1).err
         path.unlink()
         assert snapshot(board) == before
+
+
+@contextmanager
+def paused_build(board):
+    """A real build that has rendered its site, and moves it in once it reads a line."""
+    program = (
+        "from spatialboard_generator import output; move = output._move_in\n"
+        "output._move_in = lambda *folders: (input('paused\\n'), move(*folders))\n"
+        "from spatialboard.cli import main; main(['build'])"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], cwd=board, **pipes) as build:
+        assert build.stdout.readline() == "paused\n"
+        yield build
+
+
+def test_what_a_killed_build_leaves_is_ignored_by_git_and_swept_by_the_next(board):
+    git = Git(board)
+    git("init", "--quiet")
+    own = [
+        put(board / name / ".gitignore", "*\n").parent for name in (".site.old", ".s.x.building")
+    ]
+    untracked = git("status", "--porcelain")
+    with paused_build(board) as running:
+        before = set(board.iterdir())
+        with paused_build(board) as killed:
+            killed.kill()
+        (left,) = set(board.iterdir()) - before
+        assert any(left.rglob("index.html"))
+        assert git("status", "--porcelain") == untracked
+        run("build", board=board)
+        assert set(board.iterdir()) == {*before, board / "site"}
+        running.communicate("\n", timeout=60)
+    assert running.returncode == 0
+    assert sorted(board.glob(".s*")) == sorted(own)
 
 
 @pytest.mark.parametrize(
