@@ -15,6 +15,7 @@ from spatialboard.kinds.registry import find_kind
 from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results import formats
 from spatialboard.results.leaderboard import Table
+from spatialboard.results.states import BoardState
 from spatialboard.text import one_line, printable
 from spatialboard_generator import addresses, wording
 from spatialboard_generator.site import Site
@@ -76,6 +77,6 @@ def json_file(path: str, content: Any) -> File:
     return path, json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
-def download_files(stem: str, tables: Sequence[Table]) -> Iterator[File]:
-    """The same bytes as `spatialboard table` prints."""
-    return ((f"{stem}.{suffix}", write(tables)) for suffix, write in DOWNLOADS.items())
+def download_files(stem: str, tables: Sequence[Table], state: BoardState) -> Iterator[File]:
+    """What `spatialboard table` prints, but that CSV has the state as a last column."""
+    return ((f"{stem}.{suffix}", write(tables, state)) for suffix, write in DOWNLOADS.items())

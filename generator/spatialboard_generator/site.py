@@ -19,6 +19,7 @@ from spatialboard.results.leaderboard import (
 )
 from spatialboard.results.ledger import Ledger, read_ledger
 from spatialboard.results.schema import read_results
+from spatialboard.results.states import BoardState, commit_of, joined, track_state
 from spatialboard_generator.analyses import Analyses, analyses_of
 from spatialboard_generator.method_colours import Look, assign_looks
 
@@ -31,6 +32,7 @@ class TrackResults:
     stale: list[str]
     # By split.
     analyses: dict[str, Analyses]
+    state: BoardState
 
     @property
     def name(self) -> str:
@@ -71,6 +73,9 @@ class Site:
     def leaderboards(self, benchmark: Benchmark) -> list[Leaderboard]:
         return [t.ranked for t in self.every_track() if t.ranked.task.benchmark is benchmark]
 
+    def state_of(self, *tasks: Task) -> BoardState:
+        return joined([track.state for task in tasks for track in self.tracks[task.id].values()])
+
 
 def benchmarks_in_order(board: Board) -> list[Benchmark]:
     """Those that take submissions come first."""
@@ -79,12 +84,14 @@ def benchmarks_in_order(board: Board) -> list[Benchmark]:
 
 
 def gather(board: Board) -> Site:
-    methods = read_methods(board)
+    methods, commit = read_methods(board), commit_of(board)
     tracks: dict[str, dict[str, TrackResults]] = {}
     with Problems() as problems:
         for task in (t for each in benchmarks_in_order(board) for t in each.tasks.values()):
             with problems.collect():
-                tracks[task.id] = {t: _track(board, task, t, methods) for t in task.spec.tracks}
+                tracks[task.id] = {
+                    t: _track(board, task, t, methods, commit) for t in task.spec.tracks
+                }
     profiles: dict[RowKey, Profile] = {
         ("scored", name): Profile(("scored", name), method.submission or Details(name=name))
         for name, method in methods.items()
@@ -99,8 +106,12 @@ def gather(board: Board) -> Site:
     return Site(board, methods, tracks, profiles, assign_looks(tables))
 
 
-def _track(board: Board, task: Task, name: str, methods: dict[str, Method]) -> TrackResults:
+def _track(
+    board: Board, task: Task, name: str, methods: dict[str, Method], commit: str | None
+) -> TrackResults:
     results = read_results(board, task.id, name)
     ranked = leaderboard(task, name, results, not_excluded(board, task, methods))
     stale = out_of_date(task, results) if results else []
-    return TrackResults(ranked, read_ledger(board, task.id, name), stale, analyses_of(ranked))
+    ledger = read_ledger(board, task.id, name)
+    state = track_state(ranked, ledger, commit)
+    return TrackResults(ranked, ledger, stale, analyses_of(ranked), state)

@@ -16,6 +16,7 @@ def task_record(site: Site, task: Task, panels: Sequence[Panel]) -> dict[str, An
     spec = task.benchmark.spec
     return {
         "format": FORMAT,
+        "state": site.state_of(task)._asdict(),
         "task": task.id,
         "title": task.title,
         "kind": task.spec.kind,
@@ -44,6 +45,7 @@ def _track_record(track: TrackResults, panels: Sequence[Panel]) -> dict[str, Any
     ranked = track.ranked
     tables = [*ranked.overall.values(), *(t for tables in ranked.sliced.values() for t in tables)]
     return {
+        "state": track.state._asdict(),
         "out_of_date": track.stale,
         "tables": [table_record(table) for table in tables],
         "analyses": {

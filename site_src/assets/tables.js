@@ -183,13 +183,14 @@ async function copy(button, tables) {
   // A spreadsheet would run a name that starts like a formula, and unwrap one in quotes.
   const safe = (text) => (/^[=+\-@"]/.test(text) && Number.isNaN(Number(text)) ? `'${text}` : text);
   const line = (cells) => cells.map((text) => safe(text.replace(/\s+/g, " ").trim())).join("\t");
+  const { state } = button.closest(".sb-block").dataset;
   const blocks = tables.map(({ element, headers, kept }) => {
     const groups = [...(element.querySelector(".sb-groups")?.cells ?? [])].flatMap((cell) =>
       Array(cell.colSpan).fill(cell.textContent),
     );
     return [
-      line([...headers.map((header, at) => `${groups[at] ?? ""} ${header.textContent}`), "Source"]),
-      ...kept.map((row) => line([...[...row.tr.cells].map((cell) => valueOf(row, cell)), row.tr.dataset.source])),
+      line([...headers.map((header, at) => `${groups[at] ?? ""} ${header.textContent}`), "Source", "State"]),
+      ...kept.map((row) => line([...[...row.tr.cells].map((cell) => valueOf(row, cell)), row.tr.dataset.source, state ?? ""])),
     ].join("\n");
   });
   try {

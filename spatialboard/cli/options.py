@@ -1,11 +1,16 @@
 """Arguments that several commands share, and the two output streams."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from spatialboard.text import say as say
+
+if TYPE_CHECKING:
+    from spatialboard.results.leaderboard import Table
+    from spatialboard.results.states import BoardState
 
 HERE = Path()
 
@@ -47,3 +52,12 @@ TruthMasksOption = Annotated[
 def show(result: str) -> None:
     """A command's result, which goes to standard output as UTF-8 whatever the locale."""
     typer.echo(result.encode(), nl=False)
+
+
+def show_tables(format: str, tables: Sequence["Table"], state: "BoardState") -> None:
+    """Programs rely on the columns of printed CSV, so there the state goes to standard error."""
+    from spatialboard.results.formats import FORMATS
+
+    if format == "csv":
+        say(f"State of the board: {state}.")
+    show(FORMATS[format](tables, None if format == "csv" else state))

@@ -12,7 +12,7 @@ from spatialboard.cli.options import (
     TaskArgument,
     TrackOption,
     say,
-    show,
+    show_tables,
 )
 from spatialboard.errors import UserError, suggestion
 
@@ -67,8 +67,8 @@ def summary(
 ) -> None:
     """Print a benchmark's tasks side by side, and rank the methods that have them all."""
     from spatialboard.opening import open_board
-    from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import read_leaderboards
+    from spatialboard.results.states import read_state
     from spatialboard.results.summary import EVERY, side_by_side, summaries
 
     opened = open_board(board)
@@ -84,7 +84,8 @@ def summary(
     for each, summarised in found.items():
         if not summarised.across and each != EVERY:
             say(f"No method has a place on every task ({each}), so none is ranked across them.")
-    show(FORMATS[format]([summarised.table for summarised in found.values()]))
+    tables = [summarised.table for summarised in found.values()]
+    show_tables(format, tables, read_state(opened, boards))
 
 
 @app.command()
@@ -96,16 +97,17 @@ def sweeps(
 ) -> None:
     """Print the scores of each family against a setting that its members vary."""
     from spatialboard.opening import open_board
-    from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import read_leaderboards
+    from spatialboard.results.states import read_state
     from spatialboard.results.sweeps import sweeps as sweeps_in
 
     opened = open_board(board)
     task, tables = opened.task(name), []
-    for ranked in read_leaderboards(opened, task, tracks=[task.track(track)] if track else []):
+    boards = read_leaderboards(opened, task, tracks=[task.track(track)] if track else [])
+    for ranked in boards:
         for sweep in (sweep for table in ranked.overall.values() for sweep in sweeps_in(table)):
             tables += sweep.tables() if format in ("csv", "json") else [sweep.table()]
     if not tables:
         say(f"{task.id} has no sweep: no two methods of one `family` differ in one of `settings`.")
     if tables or format in ("csv", "json"):
-        show(FORMATS[format](tables))
+        show_tables(format, tables, read_state(opened, boards))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spatialboard.cli.options import HERE, BoardOption, FormatOption, TaskArgument, say, show
+from spatialboard.cli.options import HERE, BoardOption, FormatOption, TaskArgument, say, show_tables
 from spatialboard.errors import Problems, suggestion
 
 app = typer.Typer()
@@ -26,8 +26,8 @@ def table(
     from spatialboard.kinds.task_metrics import kind_of
     from spatialboard.opening import open_board
     from spatialboard.results.fingerprints import out_of_date
-    from spatialboard.results.formats import FORMATS
     from spatialboard.results.leaderboard import read_leaderboards
+    from spatialboard.results.states import read_state
 
     opened = open_board(board)
     task = opened.task(name)
@@ -36,8 +36,8 @@ def table(
         splits = _chosen(problems, "split", split, task.spec.splits)
         columns = _chosen(problems, "metric", metrics, kind_of(task).by_name)
         _chosen(problems, "slice", [by] if by else [], task.spec.slices)
-    tables = []
-    for ranked in read_leaderboards(opened, task, tracks=tracks):
+    tables, boards = [], read_leaderboards(opened, task, tracks=tracks)
+    for ranked in boards:
         if ranked.results and (causes := out_of_date(task, ranked.results)):
             say(f"The scores on {task.id} ({ranked.track}) are out of date: {'; '.join(causes)}.")
         listed = ranked.sliced[by] if by else ranked.overall.values()
@@ -48,7 +48,8 @@ def table(
     with Problems() as problems:
         ids = sorted({row.method for entry in tables for row in entry.rows})
         rows = _chosen(problems, "method", methods, ids)
-    show(FORMATS[format]([entry.select(rows, columns) for entry in tables]))
+    selected = [entry.select(rows, columns) for entry in tables]
+    show_tables(format, selected, read_state(opened, boards))
 
 
 def _chosen(

@@ -1,7 +1,9 @@
 """results/B/NAME.final.json: a final ranking, frozen with all that is needed to show it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -14,10 +16,12 @@ from spatialboard.board.records import FORMAT, Format, Name, Record
 from spatialboard.board.submissions import Method, Submission
 from spatialboard.board.tasks import Benchmark
 from spatialboard.errors import UserError, suggestion
-from spatialboard.results.formats import latex_text
+from spatialboard.results.escaping import bibtex_text
 from spatialboard.results.leaderboard import Leaderboard, leaderboard
 from spatialboard.results.ledger import Day
 from spatialboard.results.schema import Cell, Results, read_stored
+from spatialboard.results.states import BoardState, joined, numbers_digest
+from spatialboard.text import one_line
 
 SUFFIX = ".final.json"
 
@@ -94,9 +98,14 @@ def final_boards(board: Board, final: Final) -> list[FinalBoard]:
     return found
 
 
-def phase_of(benchmark: Benchmark, finals: list[Final]) -> Phase | None:
+def final_state(final: Final, boards: Iterable[Leaderboard]) -> BoardState:
+    states = [BoardState(numbers_digest(b), final.day, final.commit, final.name) for b in boards]
+    return joined(states)
+
+
+def phase_of(benchmark: Benchmark, finals: list[Final], at: datetime | None = None) -> Phase | None:
     """None for a benchmark that has neither dates nor a final ranking."""
-    spec, now = benchmark.spec, clock.now()
+    spec, now = benchmark.spec, at or clock.now()
     own = [final for final in finals if final.benchmark == benchmark.name]
     if spec.start and now < spec.start:
         return "upcoming"
@@ -123,13 +132,13 @@ def bibtex(board: Board, final: Final) -> str:
     title = f"{final.definition.title}: final ranking {final.name}"
     commit = f", at commit {final.commit[:12]}" if final.commit else ""
     fields = {
-        "title": f"{{{latex_text(title)}}}",
-        "author": f"{{{latex_text(board.config.title)}}}",
+        "title": f"{{{bibtex_text(one_line(title))}}}",
+        "author": f"{{{bibtex_text(one_line(board.config.title))}}}",
         "year": final.day[:4],
         "note": f"Frozen on {final.day}{commit}",
     }
     if site := board.config.url:
-        plain = re.sub(r"[{}\\]", lambda mark: f"%{ord(mark[0]):02X}", site.rstrip("/"))
+        plain = re.sub(r"[{}\\\s]", lambda mark: f"%{ord(mark[0]):02X}", site.rstrip("/"))
         fields["url"] = f"{plain}/{address_of(final)}"
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
     return f"@misc{{{final.benchmark}-{final.name},\n{lines}}}\n"

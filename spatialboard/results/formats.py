@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import re
-import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
 from spatialboard.board.records import FORMAT
 from spatialboard.metrics.metric import RANK, Metric
+from spatialboard.results.escaping import latex_text, markdown_text
 from spatialboard.results.leaderboard import Row, Score, Table
+from spatialboard.results.states import BoardState
 from spatialboard.text import one_line
 
 CSV_COLUMNS = ("track", "split", "slice", "method", "source", "metric", "value", "low", "high", "n")
@@ -47,9 +48,22 @@ def heading(metric: Metric) -> str:
 
 def caption(table: Table) -> str:
     track = [table.track] if len(table.task.spec.tracks) > 1 else []
-    part = f"{table.part} part" if table.part and not table.held_out else ""
-    parts = [table.task.id, *track, table.split, part, table.slice, rules_of(table)]
+    parts = [table.task.id, *track, table.split, part_of(table), table.slice, rules_of(table)]
     return one_line(", ".join(filter(None, parts)))
+
+
+def is_open(table: Table) -> bool:
+    """Whether it is of a split whose truth is published, although its benchmark's is hidden."""
+    task = table.task
+    return table.split in task.spec.open_splits and task.benchmark.spec.truth == "hidden"
+
+
+def part_of(table: Table) -> str:
+    """Such as 'live part'. Empty for a whole split, and for rows that were measured elsewhere."""
+    if is_open(table):
+        return "published truth"
+    elsewhere = table.rows and all(row.apart for row in table.rows)
+    return f"{table.part} part" if table.part and not (table.held_out or elsewhere) else ""
 
 
 def rules_of(table: Table) -> str:
@@ -98,20 +112,23 @@ def long_form(tables: Sequence[Table]) -> tuple[list[str], Iterator[tuple[Any, .
     )
 
 
-def to_csv(tables: Sequence[Table]) -> str:
+def to_csv(tables: Sequence[Table], state: BoardState | None = None) -> str:
     # No cell can start a formula: ids and names start with a letter or digit.
     text, (columns, rows) = io.StringIO(), long_form(tables)
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
+    # A column, because few readers of CSV skip a comment.
+    last = [str(state)] if state else []
+    writer.writerow(columns + ["state"] * len(last))
     for decimals, *cells in rows:
         cells[6:9] = ("" if value is None else f"{value:z.{decimals}f}" for value in cells[6:9])
-        writer.writerow(cells)
+        writer.writerow(cells + last)
     return text.getvalue()
 
 
-def to_json(tables: Sequence[Table]) -> str:
+def to_json(tables: Sequence[Table], state: BoardState | None = None) -> str:
+    head = {"format": FORMAT, "state": state._asdict()} if state else {"format": FORMAT}
     listed = [table_record(table) for table in tables]
-    return json.dumps({"format": FORMAT, "tables": listed}, ensure_ascii=False) + "\n"
+    return json.dumps({**head, "tables": listed}, ensure_ascii=False) + "\n"
 
 
 def table_record(table: Table) -> dict[str, Any]:
@@ -123,6 +140,7 @@ def table_record(table: Table) -> dict[str, Any]:
         "slice": table.slice,
         "protocol": table.task.spec.protocol_name,
         "part": table.part,
+        "open_split": is_open(table),
         "withheld": table.withheld,
         "held_out": table.held_out,
         "ranked_by": table.ranked_by,
@@ -203,7 +221,11 @@ def to_text_by_metric(tables: Sequence[Table]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def to_text(tables: Sequence[Table]) -> str:
+def _state_line(state: BoardState | None) -> list[str]:
+    return [f"State of the board: {state}."] if state else []
+
+
+def to_text(tables: Sequence[Table], state: BoardState | None = None) -> str:
     blocks = []
     for table in tables:
         header, rows = _grid(table)
@@ -211,15 +233,10 @@ def to_text(tables: Sequence[Table]) -> str:
         if (apart := _first_apart(table)) is not None:
             lines.insert(apart + 2, f"-- {APART}:")
         blocks.append("\n".join([caption(table), *_notes(table), *(lines if rows else [])]))
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([*blocks, *_state_line(state)]) + "\n"
 
 
-def markdown_text(text: str) -> str:
-    """Entities, because Markdown dialects disagree on what a backslash escapes."""
-    return re.sub(r"[\\`*_{}\[\]<>|&#!~^$:@=+]", lambda mark: f"&#{ord(mark[0])};", text)
-
-
-def to_markdown(tables: Sequence[Table]) -> str:
+def to_markdown(tables: Sequence[Table], state: BoardState | None = None) -> str:
     blocks = []
     for table in tables:
         header, rows = _grid(table)
@@ -233,39 +250,18 @@ def to_markdown(tables: Sequence[Table]) -> str:
         lines = "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
         parts = [f"**{markdown_text(caption(table))}**", *_notes(table), lines if rows else ""]
         blocks.append("\n\n".join(filter(None, parts)))
-    return "\n\n".join(blocks) + "\n"
+    line = (text.replace("_", "&#95;") for text in _state_line(state))
+    return "\n\n".join([*blocks, *line]) + "\n"
 
 
-_LATEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    **{mark: f"{{{mark}}}" for mark in "[]*"},
-    **{mark: f"${mark}$" for mark in "<>|"},
-    **{digit: f"$_{value}$" for value, digit in enumerate("₁₂₃", start=1)},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "–": "--",
-    "κ": r"$\kappa$",
-    "δ": r"$\delta$",
-    "π": r"$\pi$",
-    "≤": r"$\leq$",
-    "°": r"$^\circ$",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-}
-
-
-def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(mark, mark) for mark in unicodedata.normalize("NFC", text))
-
-
-def to_latex(tables: Sequence[Table]) -> str:
+def to_latex(tables: Sequence[Table], state: BoardState | None = None) -> str:
     """One booktabs `tabular` a table: best in bold, second best underlined."""
-    return "\n".join(map(_tabular, tables))
+    return "\n".join(_tabular(table, state) for table in tables)
 
 
-def _tabular(table: Table) -> str:
-    lines = [f"% {latex_text(note)}" for note in (caption(table), *_notes(table))]
+def _tabular(table: Table, state: BoardState | None) -> str:
+    comments = caption(table), *_notes(table), *_state_line(state)
+    lines = [f"% {latex_text(comment)}" for comment in comments]
     if not table.rows:
         return "\n".join(lines) + "\n"
     podiums = {metric.name: podium(table, metric) for metric in table.metrics}
@@ -302,7 +298,11 @@ def _tabular(table: Table) -> str:
     return "\n".join([*lines, r"\end{tabular}"]) + "\n"
 
 
-FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {
+class Writer(Protocol):
+    def __call__(self, tables: Sequence[Table], state: BoardState | None = None) -> str: ...
+
+
+FORMATS: dict[str, Writer] = {
     "text": to_text,
     "csv": to_csv,
     "json": to_json,

@@ -1,8 +1,9 @@
 """A benchmark's tasks side by side, and a score across them for the methods that have them all."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import fmean
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from spatialboard.board.benchmarks import DEFAULT_TRACK, Track
 from spatialboard.board.tasks import Task
 from spatialboard.metrics.metric import Metric
+from spatialboard.results.formats import is_open
 from spatialboard.results.leaderboard import Leaderboard, Row, RowKey, Score, Table
 from spatialboard.results.ranking import places
 
@@ -31,7 +33,8 @@ class _Across(Table):
 
 @dataclass(frozen=True)
 class Summary:
-    # A table a task, track and split, less the rows that stand apart or lost their place.
+    # A table per task, track and split that counts, less the rows that stand apart or lost
+    # their place.
     settings: tuple[Table, ...]
     # The scores across tasks. Empty if no method has them all.
     across: tuple[Metric, ...]
@@ -50,6 +53,12 @@ def comparable(table: Table) -> Table:
     if any(row.apart and "rank" in row.scores for row in table.rows):
         return replace(table, rows=tuple(row for row in table.rows if row.apart))
     return replace(table, rows=tuple(row for row in table.rows if not row.apart))
+
+
+def deciding(tables: Iterable[Table]) -> list[Table]:
+    """Anyone can score perfectly on an open split, so it counts only if there is no other."""
+    listed = list(tables)
+    return [table for table in listed if not is_open(table)] or listed
 
 
 def summaries(boards: Sequence[Leaderboard]) -> dict[str, Summary]:
@@ -77,8 +86,9 @@ def side_by_side(boards: Sequence[Leaderboard]) -> Summary:
 
 
 def _summary(boards: Sequence[Leaderboard], track: str, scored: bool = True) -> Summary:
-    by_task = [[_counted(t) for t in ranked.overall.values()] for ranked in boards]
-    settings = tuple(table for tables in by_task for table in tables)
+    every = deciding(table for ranked in boards for table in ranked.overall.values())
+    settings = tuple(_counted(table) for table in every if not table.held_out)
+    by_task = [list(tables) for _, tables in groupby(settings, key=lambda table: table.task.id)]
     rows: dict[RowKey, Row] = {}
     columns = []
     for table in settings:
@@ -95,10 +105,12 @@ def _summary(boards: Sequence[Leaderboard], track: str, scored: bool = True) -> 
     across = _score_across(by_task, rows) if scored else ()
     # As a task of its own, so that every format of `table` prints it.
     tracks = {track: Track(), EVERY: Track()}
-    spec = boards[0].task.spec.model_copy(update={"splits": (EVERY,), "tracks": tracks})
-    task = Task(boards[0].task.benchmark, "summary", spec)
+    layout = {"splits": (EVERY,), "open_splits": (), "tracks": tracks}
+    task = Task(boards[0].task.benchmark, "summary", boards[0].task.spec.model_copy(update=layout))
+    part = next((table.part for table in settings if table.part), None)
     ordered = tuple(sorted(rows.values(), key=_standing))
-    return Summary(settings, across, _Across(task, track, EVERY, "", (*across, *columns), ordered))
+    table = _Across(task, track, EVERY, "", (*across, *columns), ordered)
+    return Summary(settings, across, replace(table, part=part, held_out=not settings))
 
 
 def _counted(table: Table) -> Table:

@@ -132,7 +132,7 @@ def test_compare_agrees_with_the_table(visit, demo_board):
 
 def test_downloads_are_what_table_prints(visit, demo_board):
     with visit(f"{PRACTICE}?track=completion&split=challenge") as page:
-        for label in ("CSV", "JSON", "LaTeX"):
+        for label in ("JSON", "LaTeX"):
             with page.expect_download() as download:
                 page.locator(".sb-panel:visible").get_by_role("link", name=label).click()
             options = ("--track", "completion", "--split", "challenge", "--format", label.lower())

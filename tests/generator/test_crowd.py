@@ -61,6 +61,8 @@ def test_copying_gives_every_row_and_no_formula(visit):
         ]
         assert lines[0][:3] == ["Rank", "Method", "Accuracy % ↑"]
         assert lines[1][:3] == ["1", names(page)[0], f"{column(page, 'accuracy')[0]:.2f}"]
+        assert lines[0][-1] == "State"
+        expect(page.locator(".sb-key:visible")).to_contain_text(f"board: {lines[1][-1]}.")
         # 62 scored methods, two reported rows and two references.
         assert len(lines[1:-1]) == 66
         assert f"'{HOSTILE_NAME}" in [line[1] for line in lines[1:-1]]

@@ -1,12 +1,14 @@
 """What the built files hold."""
 
 import csv
+import io
 import json
 import re
 import shutil
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
@@ -104,10 +106,12 @@ def test_every_stored_finding_is_on_a_page_and_in_the_tasks_file(field):
     assert seen == set(ANALYSES) - {"all_splits"}
 
 
-def test_a_slices_download_is_what_table_prints(field):
+def test_a_slices_download_is_what_table_prints_with_the_state_as_a_last_column(field):
     options = ("--by", "room", "--split", "flipped", "--format", "csv")
     file = field / "site/benchmarks/lab/quiz/tables/default.flipped.by-room.csv"
-    assert file.read_text("utf-8") == run("table", "lab/quiz", *options, board=field).out
+    printed, downloaded = run("table", "lab/quiz", *options, board=field), pd.read_csv(file)
+    assert downloaded.iloc[:, :-1].equals(pd.read_csv(io.StringIO(printed.out)))
+    assert {f"State of the board: {state}.\n" for state in downloaded.state} == {printed.err}
 
 
 def test_no_download_holds_a_formula_or_a_command(field):

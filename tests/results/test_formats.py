@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import markdown
 import pytest
 
+from spatialboard.board.git import Git
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
 from tests.scoring import answers
@@ -108,3 +109,44 @@ def test_latex_gives_intervals_and_names_the_source_of_a_cited_row(board, tmp_pa
     papers = new_board(tmp_path, papers=True)
     text = run("table", "pumpire/video", "--format", "latex", board=papers).out
     assert r"From \texttt{https://arxiv.org/abs/2610.12423}" in text
+
+
+def state_of(root):
+    return json.loads(printed(root, "json"))["state"]
+
+
+def test_every_format_names_the_state_of_the_board_and_csv_keeps_its_columns(board, tmp_path):
+    copy = shutil.copytree(board, tmp_path / "copy")
+    day = json.loads((copy / "results/b/t/default.ledger.json").read_text())["tries"][0][0]
+    committed(tmp_path)
+    assert (state_of(copy)["day"], state_of(copy)["commit"]) == (day, None), "another project's git"
+    commit = committed(copy, ".")
+    state = state_of(copy)
+    assert state["commit"] == commit
+    line = f"State of the board: scores {state['digest']} of {day} at commit {commit[:12]}."
+    assert all(line in printed(copy, format) for format in ("text", "markdown", "latex"))
+    done = run("table", "b/t", "--format", "csv", board=copy)
+    assert (done.err, "state" in done.out) == (line + "\n", False)
+
+
+def committed(folder, *paths):
+    git = Git(folder)
+    git("init", "--quiet")
+    git("add", "--", *paths)
+    git("-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "a")
+    return git("rev-parse", "HEAD")
+
+
+def test_the_digest_follows_the_published_numbers_and_nothing_else(board, tmp_path):
+    copy = shutil.copytree(board, tmp_path / "copy")
+    path = copy / "results/b/t/default.json"
+    stored = json.loads(path.read_text())
+    stored["fingerprints"]["truth"] = stored["seal"] = "other"
+    path.write_text(json.dumps(stored))
+    seen = [state_of(copy)["digest"]]
+    assert seen == [state_of(board)["digest"]]
+    next(cell for cell in stored["cells"] if cell[1])[5] -= 0.01
+    path.write_text(json.dumps(stored))
+    seen.append(state_of(copy)["digest"])
+    shutil.rmtree(copy / "submissions/plain")
+    assert len({*seen, state_of(copy)["digest"]}) == 3

@@ -21,6 +21,7 @@ def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Ite
         listed = ({EVERY: everything} | by_track).items()
         by_track = dict(sorted(listed, key=lambda pair: not pair[1].across))
     figures = list(settings_figures(everything, site.looks))
+    state = site.state_of(*benchmark.tasks.values())
     yield renderer.page(
         address,
         "benchmark.html",
@@ -29,9 +30,10 @@ def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Ite
         cards=cards(site, benchmark),
         summaries={name: (each, _grid(name, each)) for name, each in by_track.items()},
         figures=figures,
+        state=state,
     )
     for name, summary in by_track.items():
-        yield from download_files(f"{address}summary.{name}", [summary.table])
+        yield from download_files(f"{address}summary.{name}", [summary.table], state)
     for figure in figures:
         yield figure_file(f"{address}plot", figure)
     if benchmark.spec.citation:

@@ -1,15 +1,14 @@
 """The list of what each re-scoring changed."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spatialboard.kinds.task_metrics import kind_of
 from spatialboard.results.fingerprints import CAUSES
 from spatialboard.results.formats import number
 from spatialboard.results.ledger import Change, Move
-from spatialboard.results.schema import stored_text
 from spatialboard_generator import addresses, wording
-from spatialboard_generator.render import File, Renderer
+from spatialboard_generator.render import File, Renderer, json_file
 from spatialboard_generator.site import Site, TrackResults
 
 # The ledger itself, which the page links to, has the rest.
@@ -41,9 +40,20 @@ def changes_files(site: Site, renderer: Renderer) -> Iterator[File]:
         ledger = f"{addresses.task_page(track.ranked.task)}ledgers/{track.name}.json"
         found += [_rescoring(site, track, change, ledger) for change in track.ledger.changes]
         if track.ledger.changes:
-            yield ledger, stored_text(track.ledger)
+            yield json_file(ledger, _ledger_record(track))
     latest_first = sorted(found, key=lambda rescoring: rescoring.day)[::-1]
     yield renderer.page("changes/", "changes.html", "Changes", sidebar=True, changes=latest_first)
+
+
+def _ledger_record(track: TrackResults) -> dict[str, Any]:
+    """Without the digests of the hidden truth, on which no byte of the site may depend."""
+    ledger = track.ledger
+    return {
+        "format": ledger.format,
+        "state": track.state._asdict(),
+        "tries": ledger.tries,
+        "changes": [{"day": c.day, "causes": c.causes, "moves": c.moves} for c in ledger.changes],
+    }
 
 
 def _rescoring(site: Site, track: TrackResults, change: Change, ledger: str) -> Rescoring:

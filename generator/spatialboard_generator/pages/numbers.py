@@ -40,7 +40,8 @@ def numbers_files(renderer: Renderer, task: Task, panels: list[Panel]) -> Iterat
     yield renderer.page(address, "numbers.html", title, task=task, tabs=tabs)
     for panel, sections in tabs:
         for section in sections:
-            yield from download_files(f"{address}{panel.stem}.{section.name}", section.tables)
+            stem = f"{address}{panel.stem}.{section.name}"
+            yield from download_files(stem, section.tables, panel.track.state)
 
 
 def _slices(panel: Panel) -> Iterator[Section]:

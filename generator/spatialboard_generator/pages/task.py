@@ -36,7 +36,7 @@ def task_files(site: Site, renderer: Renderer, task: Task) -> Iterator[File]:
     if sheet:
         yield address + CONTACT_SHEET, sheet
     for panel, _, figures, _ in tabs:
-        yield from download_files(address + panel.stem, [panel.table])
+        yield from download_files(address + panel.stem, [panel.table], panel.track.state)
         for figure in (figure for section in figures.values() for figure in section):
             yield figure_file(f"{address}plots/{panel.stem}", figure)
     yield from numbers_files(renderer, task, every)
