@@ -15,7 +15,7 @@ from spatialboard_generator.site import Site
 _BARS = 3
 
 
-class Bar(NamedTuple):
+class ScoreBar(NamedTuple):
     row: Row
     value: str
     # Of the full width, in percent.
@@ -27,7 +27,7 @@ class Standing:
     table: Table
     metric: Metric
     # The leaders, then the references.
-    bars: list[Bar]
+    bars: list[ScoreBar]
     # Whether the lead is real, in a sentence.
     verdict: str
 
@@ -42,7 +42,9 @@ def standing(table: Table) -> Standing:
     values = [row.scores[metric.name].value for row in rows]
     full = 100 if metric.unit == "%" else max(values, default=0) or 1
     bars = [
-        Bar(row, wording.with_unit(row.scores[metric.name], metric), round(100 * value / full, 1))
+        ScoreBar(
+            row, wording.with_unit(row.scores[metric.name], metric), round(100 * value / full, 1)
+        )
         for row, value in zip(rows, values, strict=True)
     ]
     verdict = f"Best of {len(unplaced)}; this metric gives no rank." if unplaced else ""
