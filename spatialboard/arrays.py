@@ -25,7 +25,8 @@ def namespace(array: Array) -> Namespace:
     """The functions that work on this array."""
     if isinstance(array, np.ndarray | np.generic):
         return NUMPY or import_module("array_api_compat.numpy")
-    return import_module("array_api_compat.torch")
+    # A value that is being traced for the compiler brings its own.
+    return getattr(array, "xp", None) or import_module("array_api_compat.torch")
 
 
 def to_numpy(array: Array) -> NDArray[Any]:

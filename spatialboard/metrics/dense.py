@@ -29,8 +29,11 @@ class Frames:
 SHARED_TERMS: dict[str, Callable[["Pixels"], Array]] = {
     "error": lambda px: px.predicted - px.true,
     "relative": lambda px: px.error / px.true,
-    "log_ratio": lambda px: px.xp.log(px.predicted / px.true),
-    "log_distance": lambda px: abs(px.log_ratio),
+    "ratio": lambda px: px.predicted / px.true,
+    "inverse_ratio": lambda px: px.true / px.predicted,
+    "worse_ratio": lambda px: px.xp.where(px.ratio > px.inverse_ratio, px.ratio, px.inverse_ratio),
+    # Both depths lie within the range, so compiled code need not look for 0, infinity or NaN.
+    "log_ratio": lambda px: getattr(px.xp, "log_of_normal", px.xp.log)(px.ratio),
     # A variance is the difference of two close means, which float32 would lose.
     "precise_log_ratio": lambda px: px.xp.astype(px.log_ratio, px.xp.float64),
     # ‖P − G‖ ÷ ‖G‖ and ‖P‖ ÷ ‖G‖, or None if the method or the truth has no points.
@@ -80,7 +83,7 @@ def _within(power: int) -> Metric:
         f"delta_{power}",
         f"δ{'₁₂₃'[power - 1]}",
         f"Share of pixels whose depth is off by a factor of less than {1.25**power:.4g}.",
-        per_pixel=lambda px: px.log_distance < power * math.log(1.25),
+        per_pixel=lambda px: px.worse_ratio < 1.25**power,
     )
 
 
@@ -115,7 +118,7 @@ METRICS = (
         "log10",
         "log10",
         "Size of the base-10 logarithm of predicted over true depth.",
-        lambda px: px.log_distance,
+        lambda px: abs(px.log_ratio),
         lambda mean: mean / math.log(10),
     ),
     _error(

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from pytest import approx
+from scipy.ndimage import distance_transform_edt
 
+from spatialboard.arrays import to_numpy
 from spatialboard.errors import UserError
 from spatialboard.forms.maps.measured_depth import read_depth
 from spatialboard.opening import open_board
@@ -101,14 +102,15 @@ def test_zero_and_less_are_values_in_a_relative_map(tmp_path, values, lowest):
     assert found["coverage"] == 100 and found["abs_rel"] < 1e-6
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_torch_fills_from_the_pixels_that_scipy_finds(seed):
+@pytest.mark.parametrize("seed", range(60))
+def test_holes_are_filled_from_the_pixels_that_scipy_finds(seed, device):
     random = np.random.default_rng(seed)
-    shape = random.integers(1, 70, 2)
-    valid = random.random(shape) < random.choice([0, 0.002, 0.02, 0.3, 0.9])
-    channels = random.random((3, *shape))
-    found = filled(torch.from_numpy(channels), torch.from_numpy(valid))
-    np.testing.assert_array_equal(found, filled(channels, valid))
+    shape = random.integers(1, random.choice([4, 70]), 2)
+    valid = random.random(shape) < random.choice([0, 0.002, 0.02, 0.3, 0.9, 1])
+    points = random.random((*shape, 3), "f4")
+    found = filled(device.array(points, np.float32), device.array(valid, np.bool_))
+    nearest = tuple(distance_transform_edt(~valid, return_indices=True)[1])
+    np.testing.assert_array_equal(to_numpy(found), points[nearest] if valid.any() else np.nan)
 
 
 @pytest.mark.parametrize("alignment", ALIGNMENTS)

@@ -8,6 +8,7 @@ import torch
 from pytest import approx
 
 from spatialboard import DepthMetrics, UserError
+from spatialboard_evaluator.scorers import depth_metrics
 from tests.scorers.made_maps import scene
 from tests.scorers.test_dense import ALIGNMENTS, dense_task
 from tests.scoring import maps, values
@@ -23,7 +24,9 @@ def scores(predicted, true, mask=None, **settings):
 
 @pytest.mark.parametrize("protocol", ["scannet", "moge"])
 @pytest.mark.parametrize("align", ALIGNMENTS)
-def test_the_numbers_are_those_of_evaluate(tmp_path, device, align, protocol):
+def test_the_numbers_are_those_of_evaluate(tmp_path, monkeypatch, device, align, protocol):
+    # So that tensors on the CPU take the way of those on a GPU.
+    monkeypatch.setattr(depth_metrics, "ON_THE_HOST", ())
     guess, true = GUESS[:, ::2, ::2].copy(), TRUE.copy()
     guess[0, :3], guess[1, 5:9, 5:9], true[2] = np.nan, 0, 0
     expected = values(tmp_path, dense_task(tmp_path, true, align, protocol=protocol), maps(guess))

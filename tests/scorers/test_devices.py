@@ -71,8 +71,8 @@ def test_a_batch_is_computed_without_reading_a_value_back(tmp_path, alignment, p
     task, bundle = mixed_frames(tmp_path, alignment, protocol)
     truth = read_truth(open_board(tmp_path), task)
     scorer = scorer_for(truth, "default", torch_device("meta"))
-    batch = scorer.read(bundle, np.full((4, 4), np.nan), None, [0, 1, 2, 3])
-    sums = scorer.measure("depth", batch)
+    true = [scorer.device.staged(scorer.true_map(position)) for position in range(4)]
+    sums = scorer.measure(scorer.read(scorer.tally(bundle), [0, 1, 2, 3], true))
     assert sums.is_meta and sums.shape[1] == 4
 
 

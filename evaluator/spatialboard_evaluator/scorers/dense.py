@@ -1,7 +1,9 @@
 """Scores `dense` tasks: whole depth or point maps, and the intrinsics that come with them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -9,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatialboard.arrays import Array, quietly, to_numpy
-from spatialboard.errors import Problems, UserError
+from spatialboard.compiled.fusing import as_float32
+from spatialboard.errors import UserError
 from spatialboard.forms.faults import blaming
 from spatialboard.forms.maps.predictions import Depth, Maps, WholeMap
 from spatialboard.kinds.dense import DenseSettings, DenseTruth
 from spatialboard_evaluator.scorers import geometry, streaming
 from spatialboard_evaluator.scorers.depth_frames import FrameScorer, Measured, Prediction, together
 from spatialboard_evaluator.scorers.devices import Device
-from spatialboard_evaluator.scorers.scorer import Scorer
+from spatialboard_evaluator.scorers.scorer import Scorer, isolated
 from spatialboard_evaluator.scorers.true_maps import true_depth
 from spatialboard_evaluator.terms import COVERED, Terms
 from spatialboard_evaluator.truth import Truth
@@ -24,10 +27,48 @@ from spatialboard_evaluator.truth import Truth
 NO_CAMERA = (np.nan,) * 4
 
 
+@dataclass
+class Tally:
+    """What is known of one method so far."""
+
+    maps: Maps
+    frames: FrameScorer
+    # A column of `measure` per item. It is filled in place, because small results kept between
+    # large maps would fragment the heap.
+    table: Array
+    # (items, 4): the predicted intrinsics.
+    cameras: NDArray[np.float64]
+    has_rays: bool = False
+    # By position. A researcher's faulty files are all reported, and anything else ends the method.
+    problems: dict[int, Sequence[str]] = field(default_factory=dict)
+    # By column.
+    faults: dict[int, Exception] = field(default_factory=dict)
+
+    @contextmanager
+    def noting_faults(self, column: int) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # Its traceback would keep the frame's maps in memory.
+            traceback.clear_frames(error.__traceback__)
+            self.faults[column] = error
+
+    def ended_before(self, column: int) -> bool:
+        """Earlier frames are still read, so the same fault is reported on any number of cores."""
+        return any(at < column for at in list(self.faults))
+
+    def fault(self) -> Exception | None:
+        if self.faults:
+            return self.faults[min(self.faults)]
+        problems = [each for at in sorted(self.problems) for each in self.problems[at]]
+        return UserError(*dict.fromkeys(problems)) if problems else None
+
+
 @dataclass(frozen=True)
 class Batch:
-    """Frames of one size, on the host."""
+    """One method's frames of one size, on the host."""
 
+    tally: Tally
     positions: list[int]
     true: list[Array]
     # None for a frame that was left out.
@@ -54,37 +95,63 @@ class DenseScorer(Scorer):
         self.rules = self.spec.rules
         is_known = all(line.intrinsics for line in self.lines)
         self.scores_camera = is_known and self.track.intrinsics == "predicted"
+        self._frames: dict[Depth, FrameScorer] = {}
         for size, line in {i.size: t for i, t in zip(self.items, self.lines, strict=True)}.items():
             with blaming(truth.folder / line.depth):
                 self.rules.scored_part(size)
 
     def score(self, predictions: Maps) -> Terms:
-        sizes, frames = [item.size for item in self.items], self.frames(predictions.quantity)
+        [found] = self.score_each([predictions])
+        if isinstance(found, Exception):
+            raise found
+        return found
+
+    def score_each(self, predictions: Sequence[Maps]) -> list[Terms | Exception]:
+        """In one sweep, which holds a true map only until every method is scored on it."""
+        sizes, tallies = [item.size for item in self.items], [*map(self.tally, predictions)]
         work = streaming.batches(sizes, streaming.free_bytes(self.device))
-        cameras = np.full((len(self.items), 4), np.nan)
-        # Filled in place, because small results kept between large maps would fragment the heap.
-        rows = len(Measured._fields) + sum(frames.term_counts().values())
-        table = self.floats(np.zeros((rows, len(self.items))))
-        order, had_rays, problems = np.argsort(np.concatenate(work)), False, Problems()
+        order = np.argsort(np.concatenate(work))
+        columns = order.tolist()
 
-        def compute(batch: Batch) -> None:
-            nonlocal had_rays
-            start = order[batch.positions[0]]
-            table[:, start : start + len(batch.true)] = self.measure(predictions.quantity, batch)
-            if batch.cameras is not None:
-                had_rays = True
+        def read(tally: Tally, positions: list[int], true: list[Array]) -> Batch | None:
+            if not tally.ended_before(columns[positions[0]]):
+                with tally.noting_faults(columns[positions[0]]):
+                    return self.read(tally, positions, true)
+            return None
 
-        read = partial(self.read, predictions, cameras, problems)
-        streaming.stream(work, read, compute, self.device, max(w * h for w, h in sizes))
-        problems.raise_if_any()
-        table = table[:, self.device.array(order, np.int64)]
+        def compute(batch: Batch | None) -> None:
+            if batch:
+                with batch.tally.noting_faults(start := columns[batch.positions[0]]):
+                    batch.tally.table[:, start : start + len(batch.true)] = self.measure(batch)
 
+        def read_truth(positions: list[int]) -> list[Array]:
+            if all(tally.ended_before(columns[positions[0]]) for tally in tallies):
+                return []
+            return [self.device.staged(self.true_map(position)) for position in positions]
+
+        readers, largest = [partial(read, t) for t in tallies], max(w * h for w, h in sizes)
+        streaming.sweep(work, read_truth, readers, compute, self.device, largest)
+        by_item = self.device.array(order, np.int64)
+        return [
+            tally.fault() or isolated(partial(self.finished, tally, tally.table[:, by_item]))
+            for tally in tallies
+        ]
+
+    def tally(self, maps: Maps) -> Tally:
+        frames, items = self.frames(maps.quantity), len(self.items)
+        rows = len(Measured._fields) + sum(frames.term_counts.values())
+        return Tally(
+            maps, frames, self.floats(np.zeros((rows, items))), np.full((items, 4), np.nan)
+        )
+
+    def finished(self, tally: Tally, table: Array) -> Terms:
         fov_error = None
-        if not np.isnan(cameras).all():
+        if not np.isnan(tally.cameras).all():
             actual = self.floats([line.intrinsics for line in self.lines])
-            fov_error = geometry.fov_error(self.floats(cameras), actual, self.floats(sizes)[:, 0])
+            widths = self.floats([item.size[0] for item in self.items])
+            fov_error = geometry.fov_error(self.floats(tally.cameras), actual, widths)
         terms: Terms = {}
-        for metric, found in frames.formulas(table, had_rays, fov_error).items():
+        for metric, found in tally.frames.formulas(table, tally.has_rays, fov_error).items():
             terms |= self.on_host(metric, found)
         counted = to_numpy(Measured.of(table).pixels) > 0
         return terms if counted.all() else self.only(counted, terms)
@@ -103,48 +170,47 @@ class DenseScorer(Scorer):
     @quietly
     def as_scored(self, predictions: Maps, position: int) -> ScoredFrame:
         """One frame as the metrics saw it, for drawing."""
-        true, frame = self.true_map(position), self.staged(predictions.load(position))
+        true, frames = self.true_map(position), self.frames(predictions.quantity)
         on_device = self.device.sent(self.device.staged(true))
-        predicted, scored = self.frames(predictions.quantity).as_scored(on_device, frame)
+        predicted, scored = frames.as_scored(
+            on_device, self.staged(frames, predictions.load(position))
+        )
         return ScoredFrame(to_numpy(predicted), true, to_numpy(scored))
 
     def frames(self, quantity: Depth) -> FrameScorer:
-        return FrameScorer(self.metrics, self.rules, self.track.alignment, quantity, self.device)
+        made = FrameScorer(self.metrics, self.rules, self.track.alignment, quantity, self.device)
+        return self._frames.setdefault(quantity, made)
 
     def true_map(self, position: int) -> NDArray[np.float32]:
         line, size = self.lines[position], self.items[position].size
-        return true_depth(self.truth, line, line.depth, size, line.mask, self.rules)
+        return true_depth(self.truth, line, line.depth, size, line.mask, self.rules, keep_sky=True)
 
-    def staged(self, frame: WholeMap | None) -> Prediction | None:
+    def staged(self, frames: FrameScorer, frame: WholeMap | None) -> Prediction | None:
         if frame is None:
             return None
-        values = frame.values.astype(np.float32, copy=False)
-        low, high = (values.min(), values.max()) if values.ndim == 2 else (np.nan, np.nan)
-        return Prediction(self.device.staged(values), frame.grid, float(low), float(high))
+        values = np.atleast_3d(as_float32(frame.values))
+        complete = bool(frames.is_complete(values[None])[0])
+        return Prediction(self.device.staged(values), frame.grid, complete)
 
-    def read(
-        self, maps: Maps, cameras: np.ndarray, problems: Problems, positions: list[int]
-    ) -> Batch:
-        true, predicted, has_rays = [], [], False
+    def read(self, tally: Tally, positions: list[int], true: list[Array]) -> Batch:
+        predicted, has_rays = [], False
         for position in positions:
-            true.append(self.device.staged(self.true_map(position)))
             try:
-                frame = maps.load(position)
+                frame = tally.maps.load(position)
             except UserError as error:
-                # A bundle is refused at its first fault; a researcher's files are all reported.
                 if type(error) is not UserError:
                     raise
-                problems.found.extend(error.problems)
-                frame = None
-            predicted.append(self.staged(frame))
+                frame, tally.problems[position] = None, error.problems
+            predicted.append(self.staged(tally.frames, frame))
             if self.scores_camera and frame and (frame.intrinsics or frame.values.ndim == 3):
-                cameras[position], has_rays = frame.intrinsics or NO_CAMERA, True
+                tally.cameras[position] = frame.intrinsics or NO_CAMERA
+                tally.has_rays = has_rays = True
         if not has_rays:
-            return Batch(positions, true, predicted, None)
-        both = np.array([cameras[positions], [self.lines[at].intrinsics for at in positions]])
-        return Batch(positions, true, predicted, self.device.staged(both))
+            return Batch(tally, positions, true, predicted, None)
+        both = np.array([tally.cameras[positions], [self.lines[at].intrinsics for at in positions]])
+        return Batch(tally, positions, true, predicted, self.device.staged(both))
 
-    def measure(self, quantity: Depth, batch: Batch) -> Array:
+    def measure(self, batch: Batch) -> Array:
         true = together([self.device.sent(depth) for depth in batch.true])
         cameras = None if batch.cameras is None else self.device.sent(batch.cameras)
-        return self.frames(quantity).measure(true, batch.predicted, cameras)
+        return batch.tally.frames.measure(true, batch.predicted, cameras)

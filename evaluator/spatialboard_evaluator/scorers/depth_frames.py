@@ -1,14 +1,14 @@
 """Scores a batch of depth or point maps: fills, resamples, aligns and clamps, and then measures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf, nan
 from typing import NamedTuple
 
-import numpy as np
-
 from spatialboard.arrays import Array, namespace
 from spatialboard.board.benchmarks import Alignment
+from spatialboard.compiled.fusing import mapped, summed, summed_stepwise
 from spatialboard.forms.maps.measured_depth import SKY
 from spatialboard.forms.maps.predictions import Depth, Grid
 from spatialboard.forms.maps.protocols import DepthProtocol, Size, Window
@@ -17,22 +17,22 @@ from spatialboard.metrics.metric import Metric
 from spatialboard_evaluator.scorers.alignment import Fitted, fit
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.filling import filled
-from spatialboard_evaluator.scorers.pixels import Selection, pixel_means
-from spatialboard_evaluator.scorers.points import PointPairs, boundary_f1, rays_of
+from spatialboard_evaluator.scorers.pixels import can_be_fused, term_count
+from spatialboard_evaluator.scorers.points import RayPairs, Rays, boundary_f1, moves_points, rays_of
 from spatialboard_evaluator.scorers.resampling import Resampler
 
 # A frame is invalid if its holes, by staying out of the fit, lower its AbsRel by more than this.
 MOST_GAIN = 0.01
+# In metres. With this as a range's nearest end, the ratio of any two depths fits float32.
+NEAREST = 1e-30
 
 
 class Prediction(NamedTuple):
-    """Float32 (h, w) values or (h, w, 3) points, with their least and greatest, or else NaN."""
-
+    # Float32 (h, w, 1) values or (h, w, 3) points.
     values: Array
     grid: Grid
-    # Known beforehand, so that the usual map skips filling and clamping without stalling a GPU.
-    low: float
-    high: float
+    # Whether it has no hole. Known beforehand, so that filling is skipped without stalling a GPU.
+    complete: bool
 
 
 class Measured(NamedTuple):
@@ -49,23 +49,48 @@ class Measured(NamedTuple):
         return cls(*table[: len(cls._fields)])
 
 
-@dataclass(frozen=True)
+class OnImage(NamedTuple):
+    """A batch on the scored part of its image. Each map is (frames, height, width)."""
+
+    # Inverse depth where the fit is in that, and otherwise depth.
+    x: Array
+    true: Array
+    # The pixels that were predicted and not filled, or None for all.
+    covered: Array | None
+    fitted: Fitted | None = None
+    rays: RayPairs | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class FrameScorer:
+    """Each instance has its formulas traced anew, so keep it for as long as it serves."""
+
     metrics: Sequence[Metric]
     rules: DepthProtocol
     alignment: Alignment
     quantity: Depth
     device: Device
 
-    def term_counts(self, with_points: bool = True) -> dict[Metric, int]:
-        """How many terms each per-pixel formula gives, found by trying it on two pixels."""
-        ones = self.device.array([1, 1], np.float32)
-        pixels = Pixels(self.device.xp, ones, ones, lambda _: ones if with_points else None)
-        return {metric: len(pixels.terms(metric)) for metric in self.metrics if metric.per_pixel}
+    @cached_property
+    def term_counts(self) -> dict[Metric, int]:
+        """How many terms each per-pixel formula gives, in the order of `measure`'s rows."""
+        return {m: term_count(m, with_points=True) for m in (*self._fused, *self._unfused)}
 
-    def scored(self, true: Array) -> Array:
-        near, far = self.rules.depth_range
-        return (true > near) & (true < far)
+    @cached_property
+    def _need_points(self) -> set[Metric]:
+        return {metric for metric in self.term_counts if not term_count(metric, with_points=False)}
+
+    @cached_property
+    def _fused(self) -> tuple[Metric, ...]:
+        return tuple(metric for metric in self.metrics if metric.per_pixel and can_be_fused(metric))
+
+    @cached_property
+    def _unfused(self) -> tuple[Metric, ...]:
+        return tuple(m for m in self.metrics if m.per_pixel and m not in self._fused)
+
+    def is_complete(self, values: Array) -> Array:
+        """For each of (frames, h, w, channels) maps, whether all of its pixels are predicted."""
+        return summed(self._holes, _channels(values))[0] == 0
 
     def measure(
         self, true: Array, predicted: Sequence[Prediction | None], cameras: Array | None = None
@@ -76,31 +101,28 @@ class FrameScorer:
         """
         xp, size = self.device.xp, (true.shape[2], true.shape[1])
         part = self.rules.scored_part(size)
-        true = true[:, *part.slices]
-        scored = self.scored(true)
-        maps, used = self._on_image(predicted, size, part, scored)
-        x, fitted = self._fitted(maps, true, used)
-        near, far = self._limits
-        inside = not fitted and all(p and near <= p.low and p.high <= far for p in predicted)
-        depth = x if inside else self._depth(x, fitted)
-        points = None
+        maps, batch = self._on_image(predicted, size, part, true[:, *part.slices])
+        batch = self._fitted(batch)
         if cameras is not None:
-            pairs = self._points(maps, depth, true, fitted, cameras, part)
-            points = pairs.aligned(
-                used, self.alignment, self.rules.robust_fits, self.device
-            ).distance
-        means = pixel_means(self.metrics, depth, true, scored, points)
+            batch = batch._replace(rays=self._rays(maps, batch, cameras, part))
+        sums = summed(self._terms, batch, self._fused)
+        if self._unfused:
+            sums = xp.concat([sums, summed_stepwise(self._terms, batch, self._unfused)[1:]])
+        pixels, ones = sums[0], xp.ones_like(sums[0])
 
-        ones = xp.ones_like(means[0])
-        coverage = ones if used is scored else Selection(scored).sums([used])[0] / means[0]
-        slope = fitted.slope[:, 0, 0] * ones if fitted else ones
+        coverage = ones if batch.covered is None else summed(self._used_only, batch)[0] / pixels
+        slope = batch.fitted.slope[:, 0, 0] * ones if batch.fitted else ones
         invalid = (coverage < 0.5) | xp.isnan(slope)
-        if fitted and used is not scored:
-            as_if_filled = self._depth(*self._fitted(maps, true, scored))
-            own, other = (pixel_means([ABS_REL], d, true, scored)[1] for d in (depth, as_if_filled))
-            invalid |= other - own > MOST_GAIN
-        edges = boundary_f1(depth, true, scored) if BOUNDARY_F1 in self.metrics else ones
-        return xp.concat([xp.stack([coverage, invalid * ones, slope, edges]), means])
+        if batch.fitted and batch.covered is not None:
+            both = batch._replace(rays=None), self._fitted(OnImage(batch.x, batch.true, None))
+            own, as_if_filled = (summed(self._terms, each, (ABS_REL,))[1] for each in both)
+            invalid |= (as_if_filled - own) / pixels > MOST_GAIN
+        edges = ones
+        if BOUNDARY_F1 in self.metrics:
+            scored = mapped(self._scored, batch.true)
+            edges = boundary_f1(mapped(self._depth, batch.x, batch.fitted), batch.true, scored)
+        first = xp.stack([coverage, invalid * ones, slope, edges, pixels])
+        return xp.concat([first, sums[1:] / pixels])
 
     def formulas(
         self, table: Array, with_points: bool = False, fov_error: Array | None = None
@@ -110,113 +132,163 @@ class FrameScorer:
         edges = first.boundary_f1 if BOUNDARY_F1 in self.metrics else None
         frames = Frames(namespace(table), first.invalid > 0, fov_error, first.coverage, edges)
         found = {m: m.per_item(frames) for m in self.metrics if m.per_item and not m.per_pixel}
-        # Whether any frame has points is known only now, so their metrics were summed anyway.
-        applies = self.term_counts(with_points)
-        for metric, count in self.term_counts().items():
+        for metric, count in self.term_counts.items():
             own = tuple(means.pop(0) for _ in range(count))
-            if applies[metric]:
+            # Whether any frame has points is known only now, so their metrics were summed anyway.
+            if own and (with_points or metric not in self._need_points):
                 found[metric] = metric.per_item(*own) if metric.per_item else own
         return found
 
     def as_scored(self, true: Array, predicted: Prediction | None) -> tuple[Array, Array]:
         """For one (height, width) frame: the prediction on the whole image, and what is scored."""
         xp, size = self.device.xp, (true.shape[1], true.shape[0])
-        part, scored = self.rules.scored_part(size), xp.zeros_like(true, dtype=xp.bool)[None]
-        crop = (slice(None), *part.slices)
-        scored[crop] = self.scored(true[None][crop])
-        maps, used = self._on_image([predicted], size, part, scored[crop])
-        _, fitted = self._fitted(maps, true[None][crop], used)
-        whole, _ = self._on_image([predicted], size, Window(0, 0, *size), xp.ones_like(scored))
-        return self._depth(self._as_fitted(whole), fitted)[0], scored[0]
+        part, scored = self.rules.scored_part(size), xp.zeros_like(true, dtype=xp.bool)
+        scored[part.slices] = self._scored(true[part.slices])
+        fitted = self._fitted(self._on_image([predicted], size, part, true[part.slices][None])[1])
+        whole = self._on_image([predicted], size, Window(0, 0, *size), None)[1]
+        return self._depth(whole.x, fitted.fitted)[0], scored
 
     def _on_image(
-        self, predicted: Sequence[Prediction | None], size: Size, part: Window, scored: Array
-    ) -> tuple[list[Array], Array]:
-        """Each frame's channels, and its scored pixels that were predicted: `scored` if all."""
-        xp, maps, used = self.device.xp, [], scored
-        for at, frame in enumerate(predicted):
+        self, predicted: Sequence[Prediction | None], size: Size, part: Window, true: Array | None
+    ) -> tuple[list[Array], OnImage]:
+        """Also gives each frame's (channels, height, width) map."""
+        xp, maps, covered = self.device.xp, [], []
+        shape, place = (part.height, part.width), self.device.place
+        for frame in predicted:
             if frame is None:
-                covered = xp.zeros_like(scored[at])
-                maps.append(xp.full_like(covered, nan, dtype=xp.float32)[None])
+                maps.append(xp.full((1, *shape), nan, dtype=xp.float32, device=place))
+                covered.append(xp.zeros(shape, dtype=xp.bool, device=place))
             else:
-                channels, covered = self._resampled(frame, size, part, scored[at])
+                channels, own = self._resampled(frame, size, part, true)
                 maps.append(channels)
-            if covered is not None:
-                used = xp.asarray(scored, copy=True) if used is scored else used
-                used[at] &= covered
-        return maps, used
+                covered.append(own)
+        x = together([each[-1] for each in maps])
+        if (self.alignment == "inverse-affine") != (self.quantity == "relative-inverse-depth"):
+            x = 1 / x
+        if all(each is None for each in covered):
+            return maps, OnImage(x, true, None)
+        masks = [xp.ones(shape, dtype=xp.bool, device=place) if c is None else c for c in covered]
+        return maps, OnImage(x, true, together(masks))
 
     def _resampled(
-        self, frame: Prediction, size: Size, part: Window, scored: Array
+        self, frame: Prediction, size: Size, part: Window, true: Array | None
     ) -> tuple[Array, Array | None]:
         """Holes are filled on the map's own pixels, as the method would have, before blending."""
-        xp, values = self.device.xp, self.device.sent(frame.values)
-        channels = xp.moveaxis(values, 2, 0) if values.ndim == 3 else values[None]
-        onto, valid = Resampler(frame.grid, size, part, self.device), None
-        lowest = 0 if self.quantity == "depth" else -inf
-        if not (lowest < frame.low and frame.high < inf):
-            # Points that are free to shift may lie behind the camera.
-            shifted = len(channels) == 3 and self.alignment == "affine"
-            is_depth = channels[-1] != 0 if shifted else channels[-1] > lowest
-            valid = onto.without_padding(xp.isfinite(channels).all(0) & is_depth)
+        values = self.device.sent(frame.values)
+        onto = Resampler(frame.grid, size, part, self.device)
+        if frame.complete:
+            return onto.bilinear(values), onto.covered(None)
+        valid = onto.without_padding(mapped(self._is_predicted, _channels(values)))
         covered = onto.covered(valid)
-        if valid is not None and self.device.is_numpy:
-            # Finding the nearest pixels is slow, and a hole in the sky is rarely scored.
-            needed = (~valid).any() if onto.resizes else (scored & ~valid[part.slices]).any()
-            if not needed:
-                return onto.bilinear(channels), onto.covered(None)
-        return onto.bilinear(channels if valid is None else filled(channels, valid)), covered
+        if self.device.is_numpy and true is not None and not onto.resizes:
+            # A hole in the sky is large and rarely scored.
+            pixels, given = summed(self._coverage, true, covered)[:, 0]
+            if given == pixels:
+                return onto.bilinear(values), None
+        return onto.bilinear(filled(values, valid)), covered
 
-    def _as_fitted(self, maps: list[Array]) -> Array:
-        """Inverse depth where the fit is in that, and otherwise depth."""
-        z, inverse = together([each[-1] for each in maps]), self.alignment == "inverse-affine"
-        return 1 / z if inverse != (self.quantity == "relative-inverse-depth") else z
-
-    def _fitted(self, maps: list[Array], true: Array, used: Array) -> tuple[Array, Fitted | None]:
-        x = self._as_fitted(maps)
+    def _fitted(self, batch: OnImage) -> OnImage:
         if self.alignment == "none":
-            return x, None
-        return x, fit(x, true, used, self.alignment, self.rules, self.device)
+            return batch
+        used = mapped(self._fittable, batch)
+        found = fit(batch.x, batch.true, used, self.alignment, self.rules, self.device)
+        return batch._replace(fitted=found)
+
+    def _rays(self, maps: list[Array], batch: OnImage, cameras: Array, part: Window) -> RayPairs:
+        xp, place, robust = self.device.xp, self.device.place, self.rules.robust_fits
+        rows, columns = (xp.arange(each.start, each.stop, device=place) for each in part.slices)
+        own, actual = (rays_of(intrinsics, rows, columns) for intrinsics in cameras)
+        moves = moves_points(self.alignment, robust)
+        depth: Array = mapped(self._depth, batch.x, batch.fitted) if moves else None
+
+        def own_rays(at: int) -> Rays:
+            """A point map that comes without intrinsics says itself where its rays go."""
+            if len(maps[at]) == 1:
+                return own[0][at], own[1][at]
+            x, y, z = maps[at]
+            if batch.fitted and self.alignment == "affine":
+                # A shift in z leaves x and y alone, so it turns the rays.
+                return tuple(mapped(_through, x, y, depth[at], batch.fitted.slope[at]))
+            return tuple(mapped(_through, x, y, z))
+
+        if any(len(channels) == 3 for channels in maps):
+            own = tuple(map(together, zip(*map(own_rays, range(len(maps))), strict=True)))
+        if not moves:
+            return RayPairs(own, actual)
+        used = mapped(self._used, batch.true, batch.covered)
+        return RayPairs(own, actual).aligned(
+            depth, batch.true, used, self.alignment, robust, self.device
+        )
+
+    # What follows is elementwise, so that it can be fused.
 
     @property
     def _limits(self) -> tuple[float, float]:
-        return self.rules.depth_range[0], min(self.rules.depth_range[1], SKY)
+        near, far = self.rules.depth_range
+        return max(near, NEAREST), min(far, SKY)
+
+    def _scored(self, true: Array) -> Array:
+        near, far = self._limits
+        return (true > near) & (true < far)
+
+    def _used(self, true: Array, covered: Array | None) -> Array:
+        return self._scored(true) if covered is None else self._scored(true) & covered
+
+    def _used_only(self, batch: OnImage) -> Iterator[Array]:
+        yield self._used(batch.true, batch.covered)
+
+    def _coverage(self, true: Array, covered: Array) -> Iterator[Array]:
+        yield from (self._scored(true), covered)
+
+    def _fittable(self, batch: OnImage) -> Array:
+        return self._used(batch.true, batch.covered) & namespace(batch.x).isfinite(batch.x)
+
+    def _is_predicted(self, channels: tuple[Array, ...]) -> Array:
+        *across, z = channels
+        if across and self.alignment == "affine":
+            # Points that are free to shift may lie behind the camera.
+            valid = (z != 0) & (abs(z) < inf)
+        else:
+            valid = (z > (0 if self.quantity == "depth" else -inf)) & (z < inf)
+        for axis in across:
+            valid = valid & (abs(axis) < inf)
+        return valid
+
+    def _holes(self, channels: tuple[Array, ...]) -> Iterator[Array]:
+        yield ~self._is_predicted(channels)
 
     def _depth(self, x: Array, fitted: Fitted | None) -> Array:
-        """Aligned and clamped. A frame that failed lies at the near end of the range."""
-        depth, (near, far) = fitted.depth(x) if fitted else x, self._limits
-        if fitted and self.device.is_numpy and near <= depth.min() and depth.max() <= far:
-            return depth
-        depth = depth.clip(near, far)
-        depth[self.device.xp.isnan(depth)] = near
-        return depth
+        """Aligned and clamped. A frame that failed is NaN, and so lies at the range's near end."""
+        xp, depth, (near, far) = namespace(x), fitted.depth(x) if fitted else x, self._limits
+        depth = xp.where(depth > near, depth, near)
+        return xp.where(depth < far, depth, far)
 
-    def _points(
-        self,
-        maps: list[Array],
-        depth: Array,
-        true: Array,
-        fitted: Fitted | None,
-        cameras: Array,
-        part: Window,
-    ) -> PointPairs:
-        xp, place = self.device.xp, self.device.place
-        rows, columns = (xp.arange(each.start, each.stop, device=place) for each in part.slices)
-        own, actual = (rays_of(intrinsics, rows, columns) for intrinsics in cameras)
+    def _terms(self, batch: OnImage, metrics: tuple[Metric, ...]) -> Iterator[Array]:
+        true, depth, rays = batch.true, self._depth(batch.x, batch.fitted), batch.rays
+        xp = namespace(true)
 
-        def own_rays(at: int, axis: int) -> Array:
-            """A point map that comes without intrinsics says itself where its rays go."""
-            if len(maps[at]) == 1:
-                return own[axis][at]
-            if fitted and self.alignment == "affine":
-                # A shift in z leaves x and y alone, so it turns the rays.
-                return maps[at][axis] * xp.astype(fitted.slope[at], xp.float32) / depth[at]
-            return maps[at][axis] / maps[at][2]
+        def point_distance(from_truth: bool) -> Array:
+            if rays:
+                return rays.distance(depth, true, from_truth)
+            # A frame with no points counts as if they lay at the camera.
+            return xp.full_like(true, float(from_truth))
 
-        if any(len(channels) == 3 for channels in maps):
-            own = [together([own_rays(at, axis) for at in range(len(maps))]) for axis in (0, 1)]
-        return PointPairs([*own, depth], [*actual, true])
+        yield self._scored(true)
+        pixels = Pixels(xp, depth, true, point_distance)
+        for metric in metrics:
+            yield from pixels.terms(metric)
 
 
-def together(maps: list[Array]) -> Array:
-    return maps[0][None] if len(maps) == 1 else namespace(maps[0]).stack(maps)
+def _channels(values: Array) -> tuple[Array, ...]:
+    return tuple(values[..., at] for at in range(values.shape[-1]))
+
+
+def _through(x: Array, y: Array, z: Array, slope: Array | None = None) -> Rays:
+    if slope is not None:
+        xp = namespace(x)
+        x, y = (axis * xp.astype(slope, xp.float32) for axis in (x, y))
+    return x / z, y / z
+
+
+def together(maps: Sequence[Array]) -> Array:
+    return maps[0][None] if len(maps) == 1 else namespace(maps[0]).stack(list(maps))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -9,17 +10,21 @@ import numpy as np
 from spatialboard.arrays import Array, namespace, quietly, to_numpy
 from spatialboard.board.benchmarks import Alignment
 from spatialboard.board.records import validate
+from spatialboard.compiled.fusing import as_float32, mapped
 from spatialboard.errors import UserError, suggestion
 from spatialboard.forms.faults import Fault, blaming
 from spatialboard.forms.maps.grids import place, place_on_window, usual_window
-from spatialboard.forms.maps.measured_depth import check_true_unit, in_metres
+from spatialboard.forms.maps.measured_depth import check_true_unit, in_metres, under_mask
 from spatialboard.forms.maps.predictions import Depth
-from spatialboard.forms.maps.protocols import Size
+from spatialboard.forms.maps.protocols import DepthProtocol, Size
 from spatialboard.forms.maps.single_map_checks import NEAREST_IF_MILLIMETRES, check_map
 from spatialboard.kinds.dense import KIND, DenseSettings
 from spatialboard_evaluator.scorers import streaming
 from spatialboard_evaluator.scorers.depth_frames import FrameScorer, Measured, Prediction
 from spatialboard_evaluator.scorers.devices import CPU, Device
+
+# Tensors on such devices are scored as NumPy arrays.
+ON_THE_HOST = ("cpu", "mps")
 
 
 class DepthMetrics:
@@ -75,24 +80,33 @@ class DepthMetrics:
             )
         if kept.shape != true.shape:
             raise UserError("DepthMetrics: the mask should have the shape of the true maps.")
-        metrics = (*KIND.metrics, *(KIND.by_name[name] for name in rules.metrics))
-        scorer = FrameScorer(metrics, rules, align, quantity or "depth", device)
-        size, columns = (true.shape[2], true.shape[1]), []
-        for batch in streaming.batches([size] * len(true), streaming.free_bytes(device)):
+        scorer = _frame_scorer(rules, align, quantity or "depth", device)
+        size = true.shape[2], true.shape[1]
+        work, columns = streaming.batches([size] * len(true), streaming.free_bytes(device)), {}
+
+        def measure(batch: list[int]) -> None:
             some = slice(batch[0], batch[-1] + 1)
             with blaming("DepthMetrics: a predicted map"):
-                frames = self._predicted(predicted[some], size, device)
+                frames = self._predicted(predicted[some], size, scorer)
             with blaming("DepthMetrics: a true map"):
                 actual = self._true(true[some], None if mask is None else kept[some], device)
-                columns.append(scorer.measure(actual, frames))
+                columns[batch[0]] = scorer.measure(actual, frames)
+
+        if device.is_numpy:
+            streaming.spread(measure, work, size[0] * size[1])
+        else:
+            for batch in work:
+                measure(batch)
+        if not work:
+            return
         # Only now, so that a batch that is refused leaves no trace.
-        for table in map(to_numpy, columns):
-            table = table[:, Measured.of(table).pixels > 0]
-            self.frames += table.shape[1]
-            self._reversed += int((Measured.of(table).slope < 0).sum())
-            for metric, found in scorer.formulas(table).items():
-                if terms := metric.checked(found, table.shape[1:], "item"):
-                    self._totals[metric.name] += metric.pooling.of_each_item(np.stack(terms)).sum()
+        table = np.hstack([to_numpy(columns[batch[0]]) for batch in work])
+        table = table[:, Measured.of(table).pixels > 0]
+        self.frames += table.shape[1]
+        self._reversed += int((Measured.of(table).slope < 0).sum())
+        for metric, found in scorer.formulas(table).items():
+            if terms := metric.checked(found, table.shape[1:], "item"):
+                self._totals[metric.name] += metric.pooling.of_each_item(np.array(terms)).sum()
 
     def merge(self, *others: "DepthMetrics") -> Self:
         """Adds the frames that the others have seen, and returns itself."""
@@ -120,34 +134,49 @@ class DepthMetrics:
         names = [name for name in KIND.by_name if name in self._totals]
         return {name: float(self._totals[name] / self.frames) for name in names}
 
-    def _predicted(self, maps: Array, size: Size, device: Device) -> list[Prediction]:
+    def _predicted(self, maps: Array, size: Size, scorer: FrameScorer) -> list[Prediction]:
         if not _holds_floats(maps) and self._settings[1] == "none":
             raise Fault("holds integers, so its unit is unknown. Pass floats in metres.")
-        xp, maps = device.xp, _floats(maps, device)
+        maps = _floats(maps, scorer.device)
         own = maps.shape[2], maps.shape[1]
         if window := usual_window(own, size, self._settings[0].window(size), None, 1):
             grid = place_on_window(own, size, window, None, 1)
         else:
             grid = place(own, size, "stretch")
-        spans = to_numpy(xp.stack([xp.min(maps, axis=(1, 2)), xp.max(maps, axis=(1, 2))], axis=1))
         if self._settings[1:3] == ("none", None):
-            for each, (low, high) in zip(maps, spans, strict=True):
-                # The span clears the usual map, which so stays on its device.
-                if not (high < NEAREST_IF_MILLIMETRES and (low > 0 or high > 1)):
-                    _check_metres(to_numpy(each))
-        return [Prediction(each, grid, *span) for each, span in zip(maps, spans, strict=True)]
+            for each in _unusual(maps):
+                _check_metres(to_numpy(each))
+        complete = to_numpy(scorer.is_complete(maps := maps[..., None])).tolist()
+        return [Prediction(each, grid, whole) for each, whole in zip(maps, complete, strict=True)]
 
     def _true(self, maps: Array, mask: Array | None, device: Device) -> Array:
         rules, _, _, stated = self._settings
         scale = stated or (1 if _holds_floats(maps) else rules.truth_scale)
         if scale is None:
             raise Fault("holds integers, so its unit is unknown. Pass truth_scale=1000 for mm.")
-        true = in_metres(_floats(maps, device), scale)
+        true = in_metres(_floats(maps, device), scale, keep_sky=True)
         if mask is not None:
-            true = device.xp.where(_floats(mask, device) > 0, true, 0)
+            true = mapped(under_mask, true, _floats(mask, device))
         for each in true:
             check_true_unit(each, stated, rules)
         return true
+
+
+@lru_cache(maxsize=16)
+def _frame_scorer(
+    rules: DepthProtocol, align: Alignment, quantity: Depth, device: Device
+) -> FrameScorer:
+    metrics = (*KIND.metrics, *(KIND.by_name[name] for name in rules.metrics))
+    return FrameScorer(metrics, rules, align, quantity, device)
+
+
+def _unusual(maps: Array) -> Sequence[Array]:
+    """Those whose unit needs a look. A GPU clears the usual map by its span, and so keeps it."""
+    if isinstance(maps, np.ndarray):
+        return list(maps)
+    low, high = maps.amin((1, 2)), maps.amax((1, 2))
+    usual = to_numpy((high < NEAREST_IF_MILLIMETRES) & ((low > 0) | (high > 1)))
+    return [maps[at] for at in np.flatnonzero(~usual)]
 
 
 def _check_metres(depth: Array) -> None:
@@ -161,9 +190,9 @@ def _check_metres(depth: Array) -> None:
 
 
 def _device_of(*arrays: Any) -> Device:
-    """The first tensor's. Sums need float64, which Apple's GPUs lack, so those use the host."""
+    """The first GPU that holds one. Sums need float64, which Apple's GPUs lack."""
     for array in arrays:
-        if hasattr(array, "detach") and array.device.type != "mps":
+        if hasattr(array, "detach") and array.device.type not in ON_THE_HOST:
             return Device(namespace(array), array.device, f"torch on {array.device}")
     return CPU
 
@@ -187,6 +216,4 @@ def _holds_floats(maps: Array) -> bool:
 def _floats(maps: Array, device: Device) -> Array:
     if not isinstance(maps, np.ndarray):
         return to_numpy(maps.float()) if device.is_numpy else maps.float().to(device.place)
-    return (
-        maps.astype(np.float32, copy=False) if device.is_numpy else device.array(maps, np.float32)
-    )
+    return as_float32(maps) if device.is_numpy else device.array(maps, np.float32)

@@ -3,21 +3,87 @@
 import numpy as np
 
 from spatialboard.arrays import Array, namespace
+from spatialboard.compiled.loops import compiled_loop
 
 
-def filled(channels: Array, valid: Array) -> Array:
-    """Takes (channels, h, w) values and an (h, w) mask. With no valid pixel, all is NaN."""
-    if isinstance(valid, np.ndarray):
-        from scipy.ndimage import distance_transform_edt
+def filled(values: Array, valid: Array) -> Array:
+    """Takes (h, w, channels) values and an (h, w) mask. With no valid pixel, all is NaN.
 
-        rows, columns = distance_transform_edt(~valid, return_distances=False, return_indices=True)
-    else:
-        rows, columns = _nearest_in_torch(valid)
-    return namespace(valid).where(valid, channels, np.nan)[:, rows, columns]
+    Of equally near pixels it takes the leftmost, and then the upper, as SciPy does.
+    """
+    if not isinstance(valid, np.ndarray):
+        return namespace(valid).where(valid[..., None], values, np.nan)[_nearest_in_torch(valid)]
+    (height, width, channels), holes = values.shape, np.flatnonzero(~valid)
+    if len(holes) == valid.size:
+        return np.full_like(values, np.nan)
+    values, valid = np.array(values, order="C"), np.ascontiguousarray(valid).view(np.uint8)
+    by_column = np.empty((5, width), np.int64)
+    _fill(values, height, width, channels, valid, holes, len(holes), *by_column)
+    return values
+
+
+@compiled_loop
+def _fill(
+    values: Array,
+    height: int,
+    width: int,
+    channels: int,
+    valid: Array,
+    holes: Array,
+    count: int,
+    above: Array,
+    below: Array,
+    nearest: Array,
+    winners: Array,
+    wins_from: Array,
+) -> None:
+    """Meijster's distance transform on each run of holes in a row, so only the holes take time."""
+
+    def cost(source: int, target: int, row: int) -> int:
+        across, down = source - target, int(nearest[source]) - row
+        return across * across + down * down
+
+    # A column with no valid pixel gets a row that is too far to win.
+    away, done, row = 2 * (height + width), 0, 0
+    while done < count:
+        while holes[done] >= (row + 1) * width:
+            row += 1
+        start = end = holes[done] - row * width
+        while done < count and end < width and holes[done] == row * width + end:
+            if row == 0 or valid[(row - 1) * width + end]:
+                under = row + 1
+                while under < height and not valid[under * width + end]:
+                    under += 1
+                above[end] = row - 1 if row else -away
+                below[end] = under if under < height else height + away
+            nearest[end] = above[end] if row - above[end] <= below[end] - row else below[end]
+            done, end = done + 1, end + 1
+        # No pixel beyond the run's two valid neighbours can be as near as they are.
+        top = -1
+        for column in range(max(start - 1, 0), min(end + 1, width)):
+            if not start <= column < end:
+                nearest[column] = row
+            while top >= 0 and (
+                cost(column, wins_from[top], row) < cost(winners[top], wins_from[top], row)
+            ):
+                top -= 1
+            first = start
+            if top >= 0:
+                gap = cost(column, 0, row) - cost(winners[top], 0, row)
+                first = gap // (2 * (column - winners[top])) + 1
+            if first < end:
+                top += 1
+                winners[top], wins_from[top] = column, first
+        for column in range(end - 1, start - 1, -1):
+            hole, source = row * width + column, nearest[winners[top]] * width + winners[top]
+            for channel in range(channels):
+                values[hole * channels + channel] = values[source * channels + channel]
+            if column == wins_from[top]:
+                top -= 1
 
 
 def _nearest_in_torch(valid: Array) -> tuple[Array, Array]:
-    """The same pixels as SciPy finds: of equally near ones the leftmost, and then the upper."""
+    """For every pixel at once, since listing the holes would stall a GPU."""
     import torch
 
     height, width = valid.shape

@@ -1,91 +1,86 @@
-"""Sums and medians over a depth map's scored pixels."""
+"""The metrics' per-pixel formulas, and medians, over a depth map's scored pixels."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from spatialboard.arrays import Array, namespace
+from spatialboard.arrays import Array, namespace, quietly
+from spatialboard.compiled.fusing import mapped, summed
+from spatialboard.compiled.tracing import FLOAT32, FUNCTIONS, Traced, masked, steps_of
+from spatialboard.errors import UserError
 from spatialboard.metrics.dense import Pixels
 from spatialboard.metrics.metric import Metric
-from spatialboard_evaluator.scorers.streaming import Block, blocks
+
+# About this many pixels are sampled, to find the narrow range in which a median must lie.
+_SAMPLED = 10_000
 
 
-class Selection:
-    """Some pixels of each frame, given as a (frames, rows, width) mask.
-
-    NumPy gets one frame at a time, and takes the pixels out. On a GPU that would stall the queue,
-    so torch computes on all pixels and discards the others when it sums.
-    """
-
-    def __init__(self, mask: Array) -> None:
-        self.mask, self.xp, self.is_numpy = mask, namespace(mask), isinstance(mask, np.ndarray)
-        self.share = np.count_nonzero(mask) / max(mask.size, 1) if self.is_numpy else None
-        self.positions = np.flatnonzero(mask) if self.share and self.share < 0.5 else None
-
-    def of(self, maps: Array) -> Array:
-        """The values from which to compute the terms that `sums` takes."""
-        if self.positions is not None:
-            # For a sparse mask, as of LiDAR, this is several times faster than indexing by it.
-            return maps.take(self.positions, mode="wrap")
-        if self.is_numpy:
-            return maps.ravel() if self.share == 1 else maps[self.mask]
-        return maps
-
-    def sums(self, terms: Iterable[Array]) -> Array:
-        """(terms, frames), as float64. Each term is summed while it is still in the cache."""
-        xp = self.xp
-        if self.is_numpy:
-            return np.array([_total(term) for term in terms], np.float64)[:, None]
-        return xp.stack([t.masked_fill(~self.mask, 0).sum((1, 2), dtype=xp.float64) for t in terms])
-
-    def median(self, maps: Array) -> Array:
-        """One median per frame. It is infinite if no pixel is selected."""
-        if self.is_numpy:
-            if not len(values := maps[self.mask]):
-                return np.array([np.inf], np.float32)
-            # Selecting one rank is several times faster than `np.median`, which selects three.
-            values.partition(lower := (len(values) - 1) // 2)
-            return (values[[lower]] + values[len(values) // 2 :].min()) / 2
-        ordered = maps.masked_fill(~self.mask, np.inf).flatten(1).sort().values
-        count = self.mask.sum((1, 2))
-        return ordered.gather(1, self.xp.stack([(count - 1).clip(0), count], axis=1) // 2).mean(1)
+def can_be_fused(metric: Metric) -> bool:
+    value = Traced("input", FLOAT32)
+    try:
+        terms = Pixels(FUNCTIONS, value, value, lambda _: value).terms(metric)
+        steps_of([masked(term, value > 0) for term in terms])
+    except Exception:  # NumPy runs it then, and a real mistake shows there.
+        return False
+    return True
 
 
-def _total(term: Array) -> Array:
-    """Avoids BLAS, whose threads would make a score depend on the number of cores."""
-    if term.dtype == bool:
-        return np.count_nonzero(term)
-    # `einsum` is faster, but float32 stays precise only if it is added in pairs, as `sum` does.
-    return np.einsum("i->", term) if term.dtype == np.float64 else term.sum()
+@quietly
+def term_count(metric: Metric, *, with_points: bool) -> int:
+    """How many terms its formula gives. Refuses one in which a pixel depends on other pixels."""
+    values = np.array([[1.1, 2.3, 0.7, 9], [1.2, 1.9, 3.1, 8.5], [0.1, 0.2, 2.5, 1.05]], "f4")
+
+    def terms(some: slice) -> Array:
+        predicted, true, distance = values[:, None, None, some].copy()
+        pixels = Pixels(
+            namespace(true), predicted, true, lambda _: distance if with_points else None
+        )
+        return np.reshape(pixels.terms(metric), (-1, true.size)).astype(float)
+
+    together, apart = terms(np.s_[:]), np.hstack([terms(np.s_[at : at + 1]) for at in range(4)])
+    if not np.allclose(together, apart, equal_nan=True):
+        raise UserError(
+            f"Metric {metric.name!r}: per_pixel must work out each pixel's value from that pixel "
+            "alone. Return the terms whose means you need, and combine those in per_item."
+        )
+    return len(together)
 
 
-def pixel_means(
-    metrics: Sequence[Metric],
-    depth: Array,
-    true: Array,
-    scored: Array,
-    points: Callable[[Block, bool], Array] | None = None,
-) -> Array:
-    """(1 + terms, frames): the number of scored pixels, then the mean of each metric's terms.
+def median(maps: Array, mask: Array) -> Array:
+    """One per frame, of the (frames, height, width) mask's pixels. Infinite if there are none."""
+    if isinstance(maps, np.ndarray):
+        return _median_in_numpy(maps, mask)
+    ordered = maps.masked_fill(~mask, np.inf).flatten(1).sort().values
+    count = mask.sum((1, 2))
+    return ordered.gather(1, namespace(maps).stack([(count - 1).clip(0), count], axis=1) // 2).mean(
+        1
+    )
 
-    Takes (frames, height, width) maps, and `PointPairs.distance` if there are points.
-    """
-    xp = namespace(true)
 
-    def of_block(block: Block) -> Array:
-        chosen = Selection(scored[block])
-        actual = chosen.of(true[block])
+def _median_in_numpy(maps: Array, mask: Array) -> Array:
+    """Exact. Only the values near a sample's median are taken out, unless the sample misleads."""
+    step = int(math.sqrt(maps.size / _SAMPLED)) | 1
+    sample = maps[:, ::step, ::step][mask[:, ::step, ::step]]
+    guess = [-np.inf, np.inf]
+    if (margin := 2 * int(math.sqrt(len(sample)))) < (middle := len(sample) // 2) - 1:
+        guess = np.sort(sample)[[middle - margin, middle + margin]].tolist()
+    for ends in guess, [-np.inf, np.inf]:
+        low, high = np.array(ends, maps.dtype).reshape(2, 1, 1, 1)
+        count, below = map(int, summed(_below, maps, mask, low)[:, 0])
+        near = np.flatnonzero(mapped(_between, maps, mask, low, high))
+        lower, upper = (count - 1) // 2 - below, count // 2 - below
+        if lower >= 0 and upper < len(near):
+            values = maps.take(near)
+            # Selecting one rank is several times faster than selecting two.
+            values.partition(lower)
+            return (values[[lower]] + values[upper:].min()) / 2
+    return np.array([np.inf], maps.dtype)
 
-        def point_distance(from_truth: bool) -> Array:
-            if points:
-                return chosen.of(points(block, from_truth))
-            # A frame with no points counts as if they lay at the camera.
-            return xp.full_like(actual, float(from_truth))
 
-        pixels = Pixels(xp, chosen.of(depth[block]), actual, point_distance)
-        terms = (term for metric in metrics for term in pixels.terms(metric))
-        return chosen.sums(chain([chosen.mask], terms))
+def _below(values: Array, mask: Array, low: Array) -> Iterator[Array]:
+    yield from (mask, values < low)
 
-    sums = xp.sum(xp.stack([of_block(block) for block in blocks(true)]), axis=0)
-    return xp.concat([sums[:1], sums[1:] / sums[0]])
+
+def _between(values: Array, mask: Array, low: Array, high: Array) -> Array:
+    return mask & (values >= low) & (values <= high)

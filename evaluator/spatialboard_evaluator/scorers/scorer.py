@@ -1,7 +1,8 @@
 """What every kind's scorer is given, and what it must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -45,15 +46,7 @@ class Scorer(ABC):
 
         The maintainer's own errors, such as those of the truth, are raised.
         """
-        found: list[Terms | Exception] = []
-        for each in predictions:
-            try:
-                found.append(self.score(each))
-            except Exception as error:
-                if isinstance(error, UserError | OSError) and not isinstance(error, Refusal):
-                    raise
-                found.append(error)
-        return found
+        return [isolated(partial(self.score, each)) for each in predictions]
 
     def references(self) -> dict[str, Terms]:
         """The terms of the rows that come from private data and not from a bundle."""
@@ -78,6 +71,15 @@ class Scorer(ABC):
     def on_host(self, metric: Metric, found: Any) -> Terms:
         terms = metric.checked(found, (len(self.items),), "item")
         return {metric.name: np.stack([to_numpy(term) for term in terms])} if terms else {}
+
+
+def isolated(score: Callable[[], Terms]) -> Terms | Exception:
+    try:
+        return score()
+    except Exception as error:
+        if isinstance(error, UserError | OSError) and not isinstance(error, Refusal):
+            raise
+        return error
 
 
 def scorer_for(truth: Truth, track: str, device: Device | str) -> Scorer:

@@ -1,36 +1,26 @@
 """Feeds whole maps to a device in batches, with bounded memory and reading kept ahead."""
 
-import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 
-from spatialboard.arrays import Array, quietly
+from spatialboard.arrays import quietly
 from spatialboard.machine import usable_cores
 from spatialboard_evaluator.scorers.devices import Device
 
 T = TypeVar("T")
+Shared = TypeVar("Shared")
 Size = tuple[int, int]
-Block = tuple[slice, slice]
 
-# NumPy works through blocks that stay in the CPU's cache. Smaller ones would make its threads
-# wait for each other, because Python runs between any two operations. A GPU takes a batch whole.
-NUMPY_BLOCK_PIXELS = 1 << 17
-TORCH_BLOCK_PIXELS = 1 << 24
+BATCH_PIXELS = 1 << 24
 # Working memory at worst, with alignment and point maps.
 BYTES_PER_PIXEL = 128
 HOST_BYTES = 1 << 30
-
-
-def blocks(maps: Array) -> list[Block]:
-    """Indices that cut (frames, height, width) maps into bands of about equal height."""
-    _, height, width = maps.shape
-    most = NUMPY_BLOCK_PIXELS if isinstance(maps, np.ndarray) else TORCH_BLOCK_PIXELS
-    step = math.ceil(height / math.ceil(height * width / most))
-    return [np.s_[:, top : top + step] for top in range(0, height, step)]
 
 
 def free_bytes(device: Device) -> int:
@@ -41,8 +31,8 @@ def free_bytes(device: Device) -> int:
 
 
 def batches(sizes: Sequence[Size], free: int) -> list[list[int]]:
-    """Positions of frames of one size: as many as fill a block, or half of the free bytes."""
-    budget = min(TORCH_BLOCK_PIXELS, free // 2 // BYTES_PER_PIXEL)
+    """Positions of frames of one size: up to BATCH_PIXELS, and to half of the free bytes."""
+    budget = min(BATCH_PIXELS, free // 2 // BYTES_PER_PIXEL)
     alike = defaultdict(list)
     for position, size in enumerate(sizes):
         alike[size].append(position)
@@ -54,25 +44,37 @@ def batches(sizes: Sequence[Size], free: int) -> list[list[int]]:
     ]
 
 
-def stream(
+def sweep(
     work: Sequence[list[int]],
-    read: Callable[[list[int]], T],
+    read_truth: Callable[[list[int]], Shared],
+    readers: Sequence[Callable[[list[int], Shared], T]],
     compute: Callable[[T], None],
     device: Device,
     largest_frame: int,
 ) -> None:
-    """With NumPy, each thread reads and computes. With torch, only this thread computes."""
+    """Reads each batch's truth once, and computes on what each of the readers makes of it.
+
+    With NumPy, each thread reads and computes. With torch, only this thread computes.
+    """
+
+    def whole_batch(batch: list[int]) -> None:
+        truth = read_truth(batch)
+        for read in readers:
+            compute(read(batch, truth))
+
+    def reads(pool: ThreadPoolExecutor) -> Iterator[Future[T]]:
+        for batch in work:
+            truth = pool.submit(quietly(read_truth), batch)
+            for read in readers:
+                yield pool.submit(quietly(lambda r, b, t: r(b, t.result())), read, batch, truth)
+
     if device.is_numpy:
-        # Freeing one large block raises glibc's threshold for giving memory back, which would
-        # otherwise happen after every block and cost a page fault for each page of the next.
-        np.empty(30 << 20, np.uint8)
-        thread_bytes = BYTES_PER_PIXEL // 2 * largest_frame
-        deque(_ahead(lambda batch: compute(read(batch)), work, thread_bytes, waiting=4), maxlen=0)
+        spread(whole_batch, work, largest_frame)
         return
     queued = deque[Any]()
     # Each reader holds a batch in pinned memory, at 16 bytes per pixel or less.
-    for batch in _ahead(read, work, 16 * max(largest_frame, TORCH_BLOCK_PIXELS)):
-        compute(batch)
+    for loaded in _ahead(reads, _threads(16 * max(largest_frame, BATCH_PIXELS))):
+        compute(loaded)
         if device.cuda:
             queued.append(device.cuda.current_stream(device.place).record_event())
         # Pinned memory is held until its copy has run, so stay at most two batches ahead.
@@ -80,15 +82,53 @@ def stream(
             queued.popleft().synchronize()
 
 
-def _ahead(
-    call: Callable[[list[int]], T], work: Sequence[list[int]], thread_bytes: int, waiting: int = 1
-) -> Iterator[T]:
-    """Results in order. Each thread runs at most `waiting` calls ahead of their consumer."""
-    threads = max(1, min(usable_cores(), HOST_BYTES // thread_bytes))
+def spread(call: Callable[[T], None], work: Sequence[T], largest_frame: int) -> None:
+    """Calls it on every core. If calls fail, it raises what a plain loop would have."""
+    _keep_freed_memory()
+    pending, errors = deque(enumerate(work)), dict[int, Exception]()
+
+    @quietly
+    def drain() -> None:
+        with suppress(IndexError):
+            while not errors:
+                at, each = pending.popleft()
+                try:
+                    call(each)
+                except Exception as error:
+                    errors[at] = error
+
+    threads = min(_threads(BYTES_PER_PIXEL // 2 * largest_frame), len(work))
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
+        try:
+            others = [pool.submit(drain) for _ in range(threads - 1)]
+            drain()
+        finally:
+            pending.clear()
+    for other in others:
+        other.result()
+    if errors:
+        raise errors[min(errors)]
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Freeing one large block raises glibc's threshold for giving memory back.
+
+    That would otherwise happen after every frame, and cost a fault for each page of the next.
+    """
+    np.empty(30 << 20, np.uint8)
+
+
+def _threads(bytes_each: int) -> int:
+    return max(1, min(usable_cores(), HOST_BYTES // bytes_each))
+
+
+def _ahead(start: Callable[[ThreadPoolExecutor], Iterator[Future[T]]], threads: int) -> Iterator[T]:
+    """Results in order. Each thread runs at most one call ahead of their consumer."""
     started: deque[Future[T]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for batch in work:
-            started.append(pool.submit(quietly(call), batch))
-            if len(started) > threads * waiting:
+        for future in start(pool):
+            started.append(future)
+            if len(started) > threads:
                 yield started.popleft().result()
         yield from (future.result() for future in started)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from spatialboard.compiled.fusing import mapped
 from spatialboard.errors import UserError
 from spatialboard.forms.faults import blaming
 from spatialboard.forms.maps.measured_depth import (
@@ -10,6 +11,7 @@ from spatialboard.forms.maps.measured_depth import (
     check_true_unit,
     read_depth,
     read_mask,
+    under_mask,
 )
 from spatialboard.forms.maps.protocols import NO_PROTOCOL, DepthProtocol
 from spatialboard_evaluator.truth import Truth
@@ -22,6 +24,8 @@ def true_depth(
     size: tuple[int, int],
     mask: str | None = None,
     rules: DepthProtocol = NO_PROTOCOL,
+    *,
+    keep_sky: bool = False,
 ) -> NDArray[np.float32]:
     """In metres, of the size that the item states, and 0 where the mask is."""
 
@@ -32,11 +36,11 @@ def true_depth(
                 f"{truth.task.id} is {size[0]}×{size[1]}. Correct the item or the map."
             )
 
-    depth = read_depth(truth.folder / name, line.scale, rules)
+    depth = read_depth(truth.folder / name, line.scale, rules, keep_sky=keep_sky)
     check_size(name, depth.shape)
     if mask:
         check_size(mask, (kept := read_mask(truth.folder / mask)).shape)
-        depth = np.where(kept, depth, np.float32(0))
+        depth = mapped(under_mask, depth, kept)
     with blaming(truth.folder / name):
         check_true_unit(depth, line.scale, rules)
     return depth

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spatialboard.arrays import Array
+from spatialboard.compiled.loops import compiled_loop
 from spatialboard.forms.containers.byte_streams import FileStream
 from spatialboard.forms.containers.stored_arrays import (
     LONE,
@@ -22,8 +24,9 @@ from spatialboard.forms.containers.tiff_and_exr import with_pillow
 from spatialboard.forms.faults import Fault, damaged, decoding
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_END = b"\0\0\0\0IEND\xaeB`\x82"
 # Each row starts with its filter. None and Sub do not refer to the row above.
-_SUB = 1
+_SUB, _PAETH = 1, 4
 
 
 def open_png(path: str) -> Container:
@@ -35,22 +38,34 @@ def open_png(path: str) -> Container:
     check_pixels(width, height)
     deep = (bits, colour) == (16, 0)
     usual = deep and not interlaced
-    data = stream.read(0, min(stream.size, MOST_MAP_BYTES))
-    with decoding("a PNG image"):
-        deflated = _deflated_rows(data)
+
+    def data() -> bytes:
+        return stream.read(0, min(stream.size, MOST_MAP_BYTES))
+
+    # A folder is listed before it is read, and a file that was cut short should show at once.
+    if stream.read(stream.size - len(_END), len(_END)) != _END:
+        with decoding("a PNG image"):
+            _deflated_rows(data())
+
+    def filtered(rows: int) -> NDArray[np.uint8]:
+        from isal import isal_zlib
+
+        row_bytes = 1 + 2 * width
+        inflated = isal_zlib.decompressobj().decompress(_deflated_rows(data()), rows * row_bytes)
+        return np.frombuffer(inflated, np.uint8).reshape(rows, row_bytes)
 
     def decode() -> NDArray[Any]:
         with decoding("a PNG image"):
-            if usual:
-                return _unfiltered(deflated, width, height)
-            return with_pillow(io.BytesIO(data), mode=None if deep else "L")
+            if not usual:
+                _deflated_rows(whole := data())
+                return with_pillow(io.BytesIO(whole), mode=None if deep else "L")
+            rows = filtered(height)
+        return _unfiltered(rows)
 
     def windows(boxes: Sequence[Box]) -> list[NDArray[Any]]:
-        needed, row_bytes = max(top + rows for top, _, rows, _ in boxes), 1 + 2 * width
         with decoding("a PNG image"):
-            inflated = zlib.decompressobj().decompress(deflated, needed * row_bytes)
-            filtered = np.frombuffer(inflated, np.uint8).reshape(needed, row_bytes)
-            return [_window(filtered, box) for box in boxes]
+            rows = filtered(max(top + rows for top, _, rows, _ in boxes))
+        return [_window(rows, box) for box in boxes]
 
     # Anything but 16-bit grey counts as 8-bit, which serves for a mask and never for depth.
     dtype = np.dtype("u2" if deep else "u1")
@@ -58,20 +73,64 @@ def open_png(path: str) -> Container:
     return {LONE: lambda: stored}
 
 
-def _unfiltered(deflated: bytes, width: int, height: int) -> NDArray[Any]:
-    from PIL import Image
+def _unfiltered(filtered: NDArray[np.uint8]) -> NDArray[Any]:
+    """From rows of 16-bit grey. Pillow takes several times as long."""
+    height, width = len(filtered), filtered.shape[1] // 2
+    if filtered[:, 0].max() > _PAETH:
+        raise damaged("a PNG image")
+    # The first row's filter refers to a row of zeros above it.
+    values = np.empty((1 + height, width), "<u2")
+    values[0] = 0
+    _undo_filters(np.ascontiguousarray(filtered), height, width, values.view(np.uint8))
+    return values[1:]
 
-    return np.asarray(Image.frombytes("I;16", (width, height), deflated, "zip", "I;16B"))
+
+@compiled_loop
+def _undo_filters(filtered: Array, height: int, width: int, made: Array) -> None:
+    """Each byte was stored less a guess from those to the left (a), above (b) and between (c)."""
+
+    def guess(kind: int, a: int, b: int, c: int) -> int:
+        if kind < 4:
+            return 0 if kind == 0 else a if kind == 1 else b if kind == 2 else (a + b) >> 1
+        # Paeth's: whichever of the three is nearest to a + b − c.
+        low, high, mark = min(a, b), max(a, b), 3 * c - b - a
+        chosen = c + ((low - c) & ((high - mark - 1) >> 63))
+        return chosen + ((high - chosen) & ((mark - low - 1) >> 63))
+
+    def undo(kind: int, row: int) -> None:
+        source, above = row * (1 + 2 * width) + 1, row * 2 * width
+        into = above + 2 * width
+        high = low = high_corner = low_corner = 0
+        for at in range(0, 2 * width, 2):
+            # The file has each value's high byte first.
+            low_above, high_above = made[above + at] + 0, made[above + at + 1] + 0
+            high = (filtered[source + at] + guess(kind, high, high_above, high_corner)) & 255
+            low = (filtered[source + at + 1] + guess(kind, low, low_above, low_corner)) & 255
+            made[into + at], made[into + at + 1] = low, high
+            low_corner, high_corner = low_above, high_above
+
+    for row in range(height):
+        kind = filtered[row * (1 + 2 * width)]
+        # With a constant, each call becomes a loop that has no branch.
+        if kind == 0:
+            undo(0, row)
+        elif kind == 1:
+            undo(1, row)
+        elif kind == 2:
+            undo(2, row)
+        elif kind == 3:
+            undo(3, row)
+        else:
+            undo(4, row)
 
 
 def _window(filtered: NDArray[np.uint8], box: Box) -> NDArray[Any]:
-    # Undoing the filters costs more than inflating, and a pixel depends only on those above it and
-    # to its left. So just that corner is undone, from the last row that stands on its own.
+    # A pixel depends only on those above it and to its left. So just that corner is undone, from
+    # the last row that stands on its own.
     top, left, rows, columns = box
     first = int(np.flatnonzero(filtered[: top + 1, 0] <= _SUB).max(initial=0))
     corner = filtered[first : top + rows, : 1 + 2 * (left + columns)]
-    values = _unfiltered(zlib.compress(corner.tobytes(), 0), left + columns, len(corner))
-    return values[-rows:, -columns:, None]
+    return _unfiltered(corner)[-rows:, -columns:, None]
 
 
 def _deflated_rows(data: bytes) -> bytes:

@@ -10,6 +10,7 @@ from pydantic import PositiveFloat
 
 from spatialboard.arrays import Array, namespace, to_numpy
 from spatialboard.board.items import TruthLine
+from spatialboard.compiled.fusing import as_float32, mapped
 from spatialboard.forms.containers.opening import DEPTH_KEYS, find_map, first_key, open_container
 from spatialboard.forms.containers.stored_arrays import LONE, Raster, axes_of
 from spatialboard.forms.faults import Fault, blaming
@@ -46,25 +47,43 @@ def open_depth(
 
 
 def read_depth(
-    path: Path, scale: float | None = None, rules: DepthProtocol = NO_PROTOCOL
+    path: Path,
+    scale: float | None = None,
+    rules: DepthProtocol = NO_PROTOCOL,
+    *,
+    keep_sky: bool = False,
 ) -> NDArray[np.float32]:
     """An (h, w) map in metres, from a file with `scale` units per metre. It may be read-only."""
     with blaming(path):
         stored = open_depth(path, scale, rules=rules).whole()[..., 0]
     scale = scale or (None if stored.dtype.kind == "f" else rules.truth_scale)
-    with np.errstate(all="ignore"):
-        return np.require(in_metres(stored, scale or 1), np.float32, ["C", "A"])
+    return np.require(in_metres(stored, scale or 1, keep_sky=keep_sky), np.float32, ["C", "A"])
 
 
-def in_metres(stored: Array, scale: float) -> Array:
-    """Float32, with 0 where a sensor or a renderer marked a hole by a huge value."""
+def in_metres(stored: Array, scale: float, *, keep_sky: bool = False) -> Array:
+    """Float32, with 0 where a sensor or a renderer marked a hole by a huge value.
+
+    With `keep_sky`, values from SKY on may stay, which saves a pass over a map in metres.
+    """
+    if not isinstance(stored, np.ndarray):
+        return _in_metres(stored, scale)
+    stored = as_float32(stored) if stored.dtype.kind == "f" else stored
+    is_metres = scale == 1 and stored.dtype.kind == "f"
+    if is_metres and (keep_sky or np.fmax.reduce(stored, None) < SKY):
+        return stored
+    # As an array, so that each new scale does not have the pass compiled again.
+    return mapped(_in_metres, stored, np.full((1, 1), scale, np.float32))
+
+
+def _in_metres(stored: Array, scale: Array) -> Array:
     xp = namespace(stored)
-    values = xp.astype(stored, xp.float32, copy=False)
-    if scale == 1 and isinstance(values, np.ndarray) and np.fmax.reduce(values, None) < SKY:
-        return values
+    values = xp.astype(stored, xp.float32)
     metres = values / scale
-    metres[(values == NO_READING) | (metres >= SKY)] = 0
-    return metres
+    return xp.where((values == NO_READING) | (metres >= SKY), 0, metres)
+
+
+def under_mask(depth: Array, mask: Array) -> Array:
+    return namespace(depth).where(mask > 0, depth, 0)
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
@@ -84,7 +103,7 @@ def check_true_unit(depth: Array, stated_scale: float | None, rules: DepthProtoc
         return
     for step in (max(depth.shape) // 64 + 1, 1):
         sample = to_numpy(depth[::step, ::step])
-        if len(values := np.sort(sample[(sample > 0) & (sample < math.inf)])):
+        if len(values := np.sort(sample[(sample > 0) & (sample < SKY)])):
             break
     else:
         return
