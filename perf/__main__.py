@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from perf import commands, crowd, dense, folders, packing
+from perf import bundles, commands, crowd, dense, folders, packing
 
 SECTIONS = {
     "dense": dense,
+    "bundles": bundles,
     "folders": folders,
     "packing": packing,
     "crowd": crowd,

@@ -77,7 +77,7 @@ KIND = Kind(
     item=DenseItem,
     truth=DenseTruth,
     settings=DenseSettings,
-    forms=(WholeMapForm(),),
+    forms=(WholeMapForm(rounds_for=tuple(metric.name for metric in METRICS)),),
     metrics=METRICS,
     others=OPTIONAL_METRICS,
     ranked_by="abs_rel",

@@ -168,7 +168,7 @@ def test_mistakes_leave_the_earlier_bundle(scene, options, said):
 
 
 def test_a_large_bundle_stays_out_of_git(scene, monkeypatch):
-    monkeypatch.setattr(limits, "BUNDLE_IN_GIT_BYTES", 10_000)
+    monkeypatch.setattr(limits, "BUNDLE_IN_GIT_BYTES", 500)
     said = scene.pack("--quantity depth", task=scene.add_dense())
     assert list(snapshot(scene.board / "submissions")) == ["m/submission.yml"]
     (bundle,) = scene.board.rglob("*.sealed")

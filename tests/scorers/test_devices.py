@@ -85,7 +85,7 @@ def test_scores_do_not_depend_on_the_number_of_cores(tmp_path, monkeypatch):
     task, bundle = mixed_frames(tmp_path, "affine")
     found = []
     for cores in (1, 3):
-        monkeypatch.setattr(streaming, "usable_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("spatialboard.machine.usable_cores", lambda cores=cores: cores)
         found.append(values(tmp_path, task, bundle))
     assert found[0] == found[1]
 

@@ -4,13 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from typing import Any, TypeVar
 
-import numpy as np
-
 from spatialboard.arrays import quietly
-from spatialboard.machine import usable_cores
+from spatialboard.machine import HOST_BYTES, ahead, keep_freed_memory, thread_count
 from spatialboard_evaluator.scorers.devices import Device
 
 T = TypeVar("T")
@@ -20,7 +17,6 @@ Size = tuple[int, int]
 BATCH_PIXELS = 1 << 24
 # Working memory at worst, with alignment and point maps.
 BYTES_PER_PIXEL = 128
-HOST_BYTES = 1 << 30
 
 
 def free_bytes(device: Device) -> int:
@@ -73,7 +69,7 @@ def sweep(
         return
     queued = deque[Any]()
     # Each reader holds a batch in pinned memory, at 16 bytes per pixel or less.
-    for loaded in _ahead(reads, _threads(16 * max(largest_frame, BATCH_PIXELS))):
+    for loaded in ahead(reads, thread_count(16 * max(largest_frame, BATCH_PIXELS))):
         compute(loaded)
         if device.cuda:
             queued.append(device.cuda.current_stream(device.place).record_event())
@@ -84,7 +80,7 @@ def sweep(
 
 def spread(call: Callable[[T], None], work: Sequence[T], largest_frame: int) -> None:
     """Calls it on every core. If calls fail, it raises what a plain loop would have."""
-    _keep_freed_memory()
+    keep_freed_memory()
     pending, errors = deque(enumerate(work)), dict[int, Exception]()
 
     @quietly
@@ -97,7 +93,7 @@ def spread(call: Callable[[T], None], work: Sequence[T], largest_frame: int) -> 
                 except Exception as error:
                     errors[at] = error
 
-    threads = min(_threads(BYTES_PER_PIXEL // 2 * largest_frame), len(work))
+    threads = min(thread_count(BYTES_PER_PIXEL // 2 * largest_frame), len(work))
     with ThreadPoolExecutor(max(threads, 1)) as pool:
         try:
             others = [pool.submit(drain) for _ in range(threads - 1)]
@@ -108,27 +104,3 @@ def spread(call: Callable[[T], None], work: Sequence[T], largest_frame: int) -> 
         other.result()
     if errors:
         raise errors[min(errors)]
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Freeing one large block raises glibc's threshold for giving memory back.
-
-    That would otherwise happen after every frame, and cost a fault for each page of the next.
-    """
-    np.empty(30 << 20, np.uint8)
-
-
-def _threads(bytes_each: int) -> int:
-    return max(1, min(usable_cores(), HOST_BYTES // bytes_each))
-
-
-def _ahead(start: Callable[[ThreadPoolExecutor], Iterator[Future[T]]], threads: int) -> Iterator[T]:
-    """Results in order. Each thread runs at most one call ahead of their consumer."""
-    started: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for future in start(pool):
-            started.append(future)
-            if len(started) > threads:
-                yield started.popleft().result()
-        yield from (future.result() for future in started)

@@ -8,16 +8,22 @@ from typing import Any, get_args
 import numpy as np
 
 from spatialboard import limits
+from spatialboard.arrays import quietly
 from spatialboard.board.benchmarks import Track
 from spatialboard.board.tasks import Task
 from spatialboard.forms.folder_listing import TABLE_SUFFIXES
 from spatialboard.forms.form import Form, OpenChunk, Reader
 from spatialboard.forms.maps import chunks
 from spatialboard.forms.maps.layout import Layout, layout_for
-from spatialboard.forms.maps.predictions import PATCH, Depth, Maps, Patches
+from spatialboard.forms.maps.predictions import PATCH, Depth, Maps, Patches, WholeMap
 from spatialboard.forms.maps.readers import PatchReader, WholeMapReader
+from spatialboard.forms.maps.rounding import Tolerance, large_enough
 from spatialboard.forms.options import Reading
 from spatialboard.forms.request import Request
+from spatialboard.machine import ahead, keep_freed_memory, thread_count
+
+# A thread's working memory while it reads and encodes a point map.
+_BYTES_PER_PIXEL = 64
 
 
 @dataclass(frozen=True)
@@ -78,11 +84,20 @@ class PatchForm(MapForm):
         return Patches(predictions.quantity, *arrays)
 
 
+@dataclass(frozen=True)
 class WholeMapForm(MapForm):
     name = "maps"
+    # The metrics for which the bounds in `rounding` hold. With any other, maps are kept exactly.
+    rounds_for: tuple[str, ...] = ()
 
     def reader(self, request: Request) -> Reader[Any, Any]:
-        return WholeMapReader(request, self.layout(request))
+        layout, spec, tolerance = self.layout(request), request.task.spec, None
+        named = {*spec.metrics, *spec.added_metrics, spec.ranked_by} - {""}
+        if self.rounds_for and named <= set(self.rounds_for):
+            is_inverse = layout.depth == "relative-inverse-depth"
+            farthest = layout.protocol.depth_range[1]
+            tolerance = Tolerance(request.track.alignment, is_inverse, farthest)
+        return WholeMapReader(request, layout, tolerance)
 
     def select(self, predictions: Maps, positions: Sequence[int]) -> Maps:
         return Maps(predictions.quantity, lambda at: predictions.load(positions[at]))
@@ -98,8 +113,24 @@ class WholeMapForm(MapForm):
         return chunks.MOST_FRAME_BYTES
 
     def encode(self, task: Task, predictions: Maps) -> Iterable[bytes]:
-        return (chunks.encode_frame(predictions.load(position)) for position in task.by_id)
+        rounded = large_enough(task.items)
+
+        @quietly
+        def chunk(position: int) -> bytes:
+            frame, item = predictions.load(position), task.items[position]
+            return chunks.encode_frame(
+                frame, item, predictions.tolerance if rounded[position] else None
+            )
+
+        keep_freed_memory()
+        largest = max(item.size[0] * item.size[1] for item in task.items)
+        threads = thread_count(_BYTES_PER_PIXEL * largest)
+        return ahead(lambda pool: (pool.submit(chunk, at) for at in task.by_id), threads)
 
     def decode(self, task: Task, quantity: Depth, chunk: OpenChunk) -> Maps:
         stored_at = np.argsort(task.by_id).tolist()
-        return Maps(quantity, lambda position: chunks.decode_frame(chunk(stored_at[position])))
+
+        def load(position: int) -> WholeMap | None:
+            return chunks.decode_frame(chunk(stored_at[position]), task.items[position])
+
+        return Maps(quantity, load)

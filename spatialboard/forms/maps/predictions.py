@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spatialboard.forms.maps.rounding import Tolerance
+
 # What values mean after reading: rays and points have become z in metres.
 Depth = Literal["depth", "relative-depth", "relative-inverse-depth"]
 # How z is read from the patch around a marked pixel.
@@ -90,3 +92,5 @@ class Maps:
 
     quantity: Depth
     load: Callable[[int], WholeMap | None]
+    # How far a bundle may round them, on the track that they were read for. None: not at all.
+    tolerance: Tolerance | None = None

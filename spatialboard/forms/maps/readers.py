@@ -18,13 +18,14 @@ from spatialboard.forms.form import Reader
 from spatialboard.forms.item_names import Checklist
 from spatialboard.forms.maps.camera_files import shared_camera
 from spatialboard.forms.maps.cameras import FOCAL_KEYS, FOV_KEYS, MATRIX_KEYS, is_one_camera
-from spatialboard.forms.maps.chunks import decode_frame, encode_frame
+from spatialboard.forms.maps.chunks import decode_frame, plain_frame
 from spatialboard.forms.maps.folders import Folder
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.map_files import MapFiles
 from spatialboard.forms.maps.outputs import Beside, Output, Outputs
 from spatialboard.forms.maps.predictions import PATCH, Maps, Patches, WholeMap
 from spatialboard.forms.maps.reducing import Reducer
+from spatialboard.forms.maps.rounding import Tolerance
 from spatialboard.forms.maps.single_map_checks import NEAREST_IF_MILLIMETRES
 from spatialboard.forms.maps.value_checks import SAMPLED_MAPS, Survey, sampled, verdict
 from spatialboard.forms.records import Records
@@ -137,13 +138,17 @@ class PatchReader(MapReader[NDArray[Any]]):
 
 
 class WholeMapReader(MapReader[WholeMap | None]):
+    def __init__(self, request: Request, layout: Layout, tolerance: Tolerance | None) -> None:
+        super().__init__(request, layout)
+        self.tolerance = tolerance
+
     def reduce(self, item: Item, output: Output) -> WholeMap:
         if self.looked_at < SAMPLED_MAPS:
             self.look(item, output)
         return self.reducer.frame(item, output)
 
     def dump(self, record: WholeMap | None) -> bytes:
-        return encode_frame(record)
+        return plain_frame(record)
 
     def load(self, dumped: bytes) -> WholeMap | None:
         return decode_frame(dumped)
@@ -164,4 +169,4 @@ class WholeMapReader(MapReader[WholeMap | None]):
             self.request.progress(next(done), len(self.items))
             return records.get(position)
 
-        return Maps(self.layout.depth, load)
+        return Maps(self.layout.depth, load, self.tolerance)
