@@ -43,7 +43,7 @@ def read_truth(board: Board, task: Task) -> Truth:
     Some of a side's splits or items will do as well.
     """
     task.require_open()
-    whole = task.benchmark.tasks[task.name]
+    whole = task.whole
     if task.hidden and task.open_side.items:
         raise UserError(
             f"{task.id}: has open truth for {examples(task.open_side.spec.splits)} and hidden "

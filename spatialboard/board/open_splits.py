@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from spatialboard.board.items import Item
+from spatialboard.board.items import Item, Line
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError, examples
 from spatialboard.text import composed
@@ -44,6 +44,11 @@ def _places(tasks: Iterable[Task]) -> tuple[Places, Places]:
                 side = sides[split in task.hidden_splits]
                 side.setdefault(composed(scene), f"{split} of {task.id}")
     return sides
+
+
+def names_a_part(line: Line) -> bool:
+    """Any other `part`, such as an object's, is an attribute."""
+    return str(line.attribute("part")).strip().lower() in ("live", "final")
 
 
 def leaked_lines(ids: Iterable[str]) -> str:

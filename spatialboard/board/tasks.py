@@ -93,8 +93,13 @@ class Task:
         """The same task on fewer items and splits, to score. Bundles belong to the whole task."""
         spec = self.spec.model_copy(update={"splits": tuple(splits) or self.spec.splits})
         fewer = Task(self.benchmark, self.name, spec)
-        vars(fewer)["items"] = tuple(items)
+        vars(fewer).update(items=tuple(items), whole=self.whole)
         return fewer
+
+    @cached_property
+    def whole(self) -> "Task":
+        """The task that this one was narrowed from, or else itself."""
+        return self
 
     def on_splits(self, splits: Iterable[str]) -> "Task":
         if (kept := tuple(splits)) == self.spec.splits:

@@ -7,11 +7,13 @@ from spatialboard import limits
 from spatialboard.board.config import CONFIG_FILE
 from spatialboard.board.editions import ItemHistory
 from spatialboard.board.folder import Board
+from spatialboard.board.open_splits import names_a_part
 from spatialboard.board.submissions import DESCRIPTION, Entry, Method
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Refusal
 from spatialboard.check.faults import BoardFault, BoardFaults
+from spatialboard.check.open_truth import check_open_splits
 from spatialboard.check.slices import check_slices
 from spatialboard.check.telling_options import telling_options
 from spatialboard.errors import UserError, suggestion
@@ -42,6 +44,13 @@ def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
                     f"is public, but has the truth's field {', '.join(shown)}. Move that to the "
                     "task's truth.jsonl in the private folder.",
                 )
+            if task.hidden and "part" in fields and any(map(names_a_part, task.items)):
+                faults.add(
+                    task.items_file,
+                    "is public, but its `part` says which items are live and which are final. "
+                    "Move that field to the task's truth.jsonl in the private folder.",
+                )
+            check_open_splits(board, task, faults)
             if task.hidden and (told := telling_options(item.choices for item in task.items)):
                 faults.add(
                     task.items_file,

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from spatialboard.board.config import CONFIG_FILE
+from spatialboard.board.items import TRUTH_FILE
 from spatialboard.board.submissions import read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
@@ -30,19 +31,23 @@ def check_board(root: Path, base: str | None = None, author: str | None = None) 
 
     methods = read_methods(board)
     tasks: dict[str, Task] = {}
-    key_ids = open_folders = None
+    key_ids = open_truth = None
     with firm.reading(keys.PUBLIC_FILE):
         key_ids = list(keys.public_keys(board))
     with firm.reading("benchmarks"):
-        open_folders = {
-            local.name(t.benchmark.folder) for t in board.tasks.values() if not t.hidden
+        open_truth = {
+            local.name(
+                t.benchmark.folder if t.benchmark.spec.truth == "open" else t.folder / TRUTH_FILE
+            )
+            for t in board.tasks.values()
+            if t.hidden_splits != t.spec.splits
         }
         tasks = check_definitions(board, firm)
         check_submissions(board, methods, tasks, key_ids, local, merged=request is None)
         for task in board.tasks.values():
             for problem in task.reserved_names():
                 local.add(task.benchmark.folder / "benchmark.yml", problem)
-    check_tree(board, open_folders, local)
+    check_tree(board, open_truth, local)
     if request is None:
         return list(dict.fromkeys(firm + local))
 

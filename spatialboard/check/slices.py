@@ -37,8 +37,10 @@ def empty_slices(task: Task, fields: Collection[str], *, all_known: bool = True)
 def check_slices(board: Board, task: Task, faults: BoardFaults) -> None:
     """Reads the names of the truth's fields if it is at hand, and else what `score` has seen."""
     fields, truth = fields_in(task.items), board.truth_folder(task) / TRUTH_FILE
+    for path in {truth, task.folder / TRUTH_FILE}:
+        if path.is_file():
+            fields |= fields_in(line for _, line in read_lines(path, Line, Problems()))
     if truth.is_file():
-        fields |= fields_in(line for _, line in read_lines(truth, Line, Problems()))
         for name in empty_slices(task, fields):
             problem = f"the slice {name!r} of {task.id} is empty, as no item has its field."
             faults.add(task.benchmark.folder / "benchmark.yml", problem, blocks=False)

@@ -25,8 +25,8 @@ _TRUTH_NAME = re.compile(r"truth\b.*\.jsonl\b.*", re.IGNORECASE)
 _IF_PUSHED = "Deleting it does not take it out of git's history, so if it was pushed,"
 
 
-def check_tree(board: Board, open_folders: Collection[str] | None, faults: BoardFaults) -> None:
-    """`open_folders` are the benchmarks with open truth, or None if that cannot be told."""
+def check_tree(board: Board, open_truth: Collection[str] | None, faults: BoardFaults) -> None:
+    """`open_truth` has open benchmarks' folders and open splits' files, or is None if unknown."""
     tracked, untracked = _listing(board)
     # A researcher's checkout also holds predictions and notes, which will not be committed.
     public = {*tracked, *(name for name in untracked if name.split("/")[0] in _PUBLISHED)}
@@ -55,11 +55,11 @@ def check_tree(board: Board, open_folders: Collection[str] | None, faults: Board
             # The project's own tests keep a key and truth of no worth, for their golden files.
             continue
         elif _TRUTH_NAME.fullmatch(parts[-1]):
-            if open_folders is not None and "/".join(parts[:2]) not in open_folders:
+            if open_truth is not None and {name, "/".join(parts[:2])}.isdisjoint(open_truth):
                 faults.add(
                     name,
-                    "is truth outside a benchmark with `truth: open`. Move it to the private "
-                    f"folder. {_IF_PUSHED} the truth is public.",
+                    "is truth outside a benchmark with `truth: open` or a task with `open_splits`. "
+                    f"Move it to the private folder. {_IF_PUSHED} the truth is public.",
                 )
         elif status.st_size <= _KEY_FILE_BYTES and _holds_key(path):
             faults.add(

@@ -73,6 +73,9 @@ def maps(
     truth_files: TruthFilesOption = None,
     truth_masks: TruthMasksOption = None,
     open_truth: Annotated[bool, typer.Option("--open", help="Publish the truth too.")] = False,
+    open_split: Annotated[
+        list[str] | None, typer.Option(metavar="SPLIT", help="Publish this split's truth.")
+    ] = None,
     replace: Replace = False,
     board: BoardOption = HERE,
 ) -> None:
@@ -85,6 +88,7 @@ def maps(
     opened = open_board(board)
     named = [f.partition("=")[0] for f in folders if "=" in f and not Path(f).exists()]
     fields = dense_settings(protocol, align, list(dict.fromkeys(named)))
+    fields |= {"open_splits": open_split} if open_split else {}
     target = task_to_fill(opened, task, fields, hidden=not open_truth)
     sources = parse_sources(folders, target)
     options = TruthOptions(truth_scale, truth_files, truth_masks)

@@ -190,6 +190,10 @@ def evaluate(
         str | None, typer.Option("--task", metavar="BENCHMARK/TASK", help="A board's task.")
     ] = None,
     track: TrackOption = None,
+    split: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this split; may be repeated. [default: the open ones, else all]"),
+    ] = None,
     truth: Annotated[
         Path | None, typer.Option(metavar="DIR", help="In place of a task: true depth maps.")
     ] = None,
@@ -223,16 +227,19 @@ def evaluate(
     from spatialboard.forms.request import Request
     from spatialboard.opening import open_board
     from spatialboard.results.formats import FORMATS, to_text_by_metric
-    from spatialboard.results.leaderboard import leaderboard
+    from spatialboard.results.leaderboard import leaderboard, not_excluded
     from spatialboard.results.schema import read_results
     from spatialboard_evaluator.depth_folder import TruthOptions
     from spatialboard_evaluator.evaluate import item_files
+    from spatialboard_evaluator.evaluate.chosen_splits import as_the_board_scores
     from spatialboard_evaluator.evaluate.run import find_truth, read_and_score
 
     if with_board and (truth or against):
         raise UserError("--with-board goes with neither --truth nor --against. Leave it out.")
     options = TruthOptions(truth_scale, truth_files, truth_masks)
-    found = find_truth(name, board, truth, protocol, align, options)
+    found = find_truth(name, board, truth, protocol, align, options, split or ())
+    if with_board:
+        found = as_the_board_scores(open_board(board), found)
     task = found.task
     request = Request(task, track := task.track(track), reading, _progress())
     if by and by not in task.spec.slices:
@@ -249,7 +256,8 @@ def evaluate(
     tables = local.tables(by)
     if with_board:
         results = read_results(open_board(board), task.id, track)
-        ranked = leaderboard(task, track, results, methods, newcomer=local.results)
+        rivals = not_excluded(open_board(board), task, methods)
+        ranked = leaderboard(task, track, results, rivals, newcomer=local.results)
         tables = ranked.sliced[by] if by else list(ranked.overall.values())
     by_metric = format == "text" and (truth or against)
     show((to_text_by_metric if by_metric else FORMATS[format])(tables))

@@ -34,6 +34,10 @@ class Reader(ABC, Generic[Output, Record]):
     checked_first = 0
 
     def __init__(self, request: Request) -> None:
+        self.turn_to(request)
+
+    def turn_to(self, request: Request) -> None:
+        """Called again after `discover`, if only some of the task's items are to be read."""
         self.request, self.task, self.items = request, request.task, request.task.items
 
     @abstractmethod

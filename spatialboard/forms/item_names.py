@@ -155,6 +155,8 @@ class Checklist(Generic[T]):
         self.found: dict[int, T] = {}
         self.places: dict[int, str] = {}
         self.strangers: list[str] = []
+        # How many predictions are for items that are not to be read.
+        self.set_aside = 0
 
     def put(self, position: int, where: str, prediction: T) -> None:
         if position in self.found:
@@ -173,6 +175,20 @@ class Checklist(Generic[T]):
             self.put(names.only(fitting, name, where), where, prediction)
         except UserError as error:
             self.problems.found.extend(error.problems)
+
+    def narrow(self, fewer: Task, where: str) -> None:
+        """From here on, positions are those of a task with only some of the items."""
+        now = {old: new for new, old in enumerate(self.task.positions_of(fewer))}
+        others = [self.task.items[at].split for at in self.found if at not in now]
+        self.found = {now[at]: each for at, each in self.found.items() if at in now}
+        self.places = {now[at]: place for at, place in self.places.items() if at in now}
+        self.task, self.set_aside = fewer, len(others)
+        if others and not self.found:
+            self.problems.add(
+                f"{where}: has predictions for {examples(dict.fromkeys(others))}, but none for "
+                f"{examples(fewer.spec.splits)}, which is scored here. `spatialboard items "
+                f"{fewer.id} --split {fewer.spec.splits[0]}` lists its items."
+            )
 
     def _look_shifted(self, absent: list[str]) -> bool:
         """Whether the numbers run on past the items' own, as a count from the wrong start does."""
@@ -224,6 +240,8 @@ class Checklist(Generic[T]):
         account = {"items": f"{len(self.found):,} of {len(items):,}"}
         if absent:
             account["missing"] = f"{len(absent):,}, scored as failures: {examples(absent)}"
+        if self.set_aside:
+            account["not read"] = f"{self.set_aside:,} more, whose items are not scored here"
         if strangers:
             account["left out"] = (
                 f"{len(self.strangers):,} that the task does not have: {strangers}"

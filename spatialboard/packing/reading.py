@@ -30,13 +30,17 @@ def form_for(request: Request, given: Given = ()) -> Form:
 
 
 def read_predictions(request: Request, given: Given) -> tuple[Form, ReadResult]:
-    """From files, or from a mapping of each item's id to its output."""
-    form = form_for(request, given)
-    reader = form.reader(request)
+    """From files, or from a mapping of each item's id to its output.
+
+    A task may be narrowed to some items. Names are still looked up among all, as `pack` does, so
+    that a prediction for another split is never taken for one of these.
+    """
+    form, whole = form_for(request, given), request.task.whole
+    reader = form.reader(replace(request, task=whole))
     with Problems() as problems:
-        found: Checklist[Callable[[], Any]] = Checklist(request.task, problems)
+        found: Checklist[Callable[[], Any]] = Checklist(whole, problems)
         if isinstance(given, Mapping):
-            where, names = "The predictions", Names(request.task)
+            where, names = "The predictions", Names(whole)
             for key in given:
                 found.enter(names, str(key), f"Item {str(key)!r}", partial(given.get, key))
         else:
@@ -44,6 +48,9 @@ def read_predictions(request: Request, given: Given) -> tuple[Form, ReadResult]:
             for source in given:
                 with problems.collect():
                     reader.discover(source, found)
+        if whole is not request.task:
+            found.narrow(request.task, where)
+            reader.turn_to(request)
         account = found.close(where, request.reading.missing)
         make = partial(_from_memory if isinstance(given, Mapping) else _from_file, reader, found)
         records = Records(request, where, found.places, make)

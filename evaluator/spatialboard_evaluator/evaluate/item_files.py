@@ -24,7 +24,10 @@ def refuse_public_place(path: Path, truth_folder: Path) -> None:
             continue
         board, truth = open_board(root), truth_folder.resolve()
         private = board.private.resolve()
-        is_public = any(t.folder.resolve() == truth and not t.hidden for t in board.tasks.values())
+        is_public = any(
+            t.folder.resolve() == truth and t.hidden_splits != t.spec.splits
+            for t in board.tasks.values()
+        )
         if not (is_public or target.is_relative_to(private)):
             raise UserError(
                 f"{path}: lies in the board {root}, from where it could be published, and it would "

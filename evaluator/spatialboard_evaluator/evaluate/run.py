@@ -16,9 +16,10 @@ from spatialboard.packing.keywords import reading_from
 from spatialboard.packing.reading import Given, read_predictions
 from spatialboard_evaluator.depth_folder import TruthOptions
 from spatialboard_evaluator.evaluate import folder_task
+from spatialboard_evaluator.evaluate.chosen_splits import truth_to_score, what_is_scored
 from spatialboard_evaluator.evaluate.evaluation import AGAINST, DIFFERENCE, Evaluation
 from spatialboard_evaluator.scorers.scorer import scorer_for
-from spatialboard_evaluator.truth import Truth, read_truth
+from spatialboard_evaluator.truth import Truth
 
 # A path, several paths, or a mapping from each item's id to what a model returned for it.
 Predicted = AnyPath | Sequence[AnyPath] | Mapping[Any, Any]
@@ -31,9 +32,12 @@ def find_truth(
     protocol: str | None,
     align: str | None,
     options: TruthOptions,
+    splits: Sequence[str],
 ) -> Truth:
     """Of a board's task, or of a folder of true depth maps."""
     if truth is not None and task is None:
+        if splits:
+            raise UserError("--split goes with --task. Choose true maps with --truth-files.")
         return folder_task.folder_truth(Path(truth).expanduser(), protocol, align, options)
     if task is None or truth is not None:
         raise UserError("Pass either --task, for a board's task, or --truth, for a folder of maps.")
@@ -43,7 +47,7 @@ def find_truth(
             "own, in benchmark.yml; choose its alignment with --track."
         )
     opened = open_board(board)
-    return read_truth(opened, opened.task(task))
+    return truth_to_score(opened, opened.task(task), splits)
 
 
 def read_and_score(
@@ -62,7 +66,7 @@ def read_and_score(
     )
     if assumed:
         reading = folder_task.with_usual_quantity(reading, request.track.alignment)
-    given = [_given(each, truth.task) for each in (predictions, against) if each is not None]
+    given = [_given(each, truth.task.whole) for each in (predictions, against) if each is not None]
     readings = (reading, replace(reading, replies_to=None))
     read = [
         read_predictions(replace(request, reading=options), each)[1]
@@ -76,6 +80,7 @@ def read_and_score(
         terms.append(scorer.score(result.predictions))
         result.confirm()
     summary = "\nAgainst:\n".join(result.summary for result in read)
+    summary = "\n".join([*what_is_scored(truth.task), summary])
     other = terms[1] if against is not None else None
     first = read[0].predictions
     found = Evaluation(scorer, request.track_name, method, first, terms[0], other, summary)
@@ -100,6 +105,7 @@ def evaluate(
     track: str | None = None,
     *,
     board: AnyPath = ".",
+    split: str | Sequence[str] | None = None,
     truth: AnyPath | None = None,
     protocol: str | None = None,
     align: str | None = None,
@@ -113,10 +119,12 @@ def evaluate(
 ) -> Evaluation:
     """Scores predictions for a board's `task`, or against `truth`, a folder of depth maps.
 
+    `split` names one split or several. By default, a task's open splits are scored if it has any.
     `reading` takes the options of `pack`, such as quantity="depth".
     """
     options = reading_from("evaluate", reading)
     of_truth = TruthOptions(truth_scale, str(truth_files) if truth_files else None, truth_masks)
-    found = find_truth(task, board, truth, protocol, align, of_truth)
+    splits = [split] if isinstance(split, str) else list(split or ())
+    found = find_truth(task, board, truth, protocol, align, of_truth, splits)
     request = Request(found.task, found.task.track(track), options)
     return read_and_score(found, request, predictions, against, method, device)

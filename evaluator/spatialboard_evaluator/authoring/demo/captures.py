@@ -35,6 +35,7 @@ SETTINGS = {
     "synthetic": True,
     "labels_published": True,
     "scale": 1000,
+    "val_scenes": 0,
     "camera_pose": {"pairs": 4},
     "moved_object": {"fewest_labels": 3},
     "distance": {"groups": 2, "group_size": 4},

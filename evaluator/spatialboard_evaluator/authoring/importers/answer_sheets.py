@@ -12,7 +12,7 @@ from spatialboard.forms.answers.parser import AnswerSettings
 from spatialboard.sheets import Sheet, SheetRow
 from spatialboard.text import composed
 from spatialboard_evaluator.authoring.importers.giveaways import refuse_told_answers
-from spatialboard_evaluator.authoring.importers.install import Question
+from spatialboard_evaluator.authoring.importers.install import Question, hidden_among
 from spatialboard_evaluator.authoring.importers.table import (
     MARKS,
     POINTS,
@@ -96,8 +96,8 @@ def _depth_order(sheet: Sheet, row: SheetRow, task: Task) -> Fields:
 
 
 def _finish(sheet: Sheet, task: Task, questions: list[Question]) -> None:
-    if task.hidden:
-        refuse_told_answers(sheet, questions)
+    if hidden := hidden_among(task, questions):
+        refuse_told_answers(sheet, hidden)
 
 
 CHOICE = SheetLayout(("answer",), ("options", "human"), _choice, _finish, more=_option_columns)

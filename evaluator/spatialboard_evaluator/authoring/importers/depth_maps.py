@@ -28,7 +28,7 @@ from spatialboard.forms.maps.measured_depth import (
 )
 from spatialboard.forms.request import Source
 from spatialboard.kinds.dense import DenseSettings
-from spatialboard_evaluator.authoring.importers.install import Question, install
+from spatialboard_evaluator.authoring.importers.install import Question, install, truth_folder_of
 from spatialboard_evaluator.depth_folder import TruthOptions, read_depth_folder
 
 
@@ -39,10 +39,12 @@ def task_to_fill(board: Board, name: str, fields: dict[str, Any], hidden: bool) 
         known = board.task(name)
         written = known.benchmark.spec.tasks[known.name]
         asked = {field: fields[field] for field in ("protocol", "tracks") if field in fields}
-        if written | asked != written or known.hidden > hidden:
+        unopened = set(fields.get("open_splits", ())) & set(known.hidden_splits)
+        if written | asked != written or known.hidden > hidden or unopened:
             raise UserError(
-                f"{known.benchmark.folder / 'benchmark.yml'}: has another protocol, alignment or "
-                "`truth` than the options give. Edit the file, or leave the options out."
+                f"{known.benchmark.folder / 'benchmark.yml'}: has another protocol, alignment, "
+                "`truth` or `open_splits` than the options give. Edit the file, or leave the "
+                "options out."
             )
         return known
     if not re.fullmatch(f"{NAME_PATTERN}/{NAME_PATTERN}", name):
@@ -65,9 +67,10 @@ def import_maps(
     if len(task.spec.splits) > 1 and not all(source.split for source in sources):
         named = " ".join(f"{split}=DIR" for split in task.spec.splits)
         raise UserError(f"{task.id} has several splits. Pass a folder for each, as {named}.")
-    questions, copies = [], {}
+    questions, copies, folders = [], {}, dict[str, Path]()
     for split, path in sources:
         _check_place(board, task, path)
+        folder = truth_folder_of(board, task, split or task.spec.splits[0])
         root, frames = read_depth_folder(path, task.spec.rules, options)
         for item, truth in frames:
             where = str(root / truth["depth"])
@@ -82,7 +85,12 @@ def import_maps(
                 original = root, truth[field], field
                 # Named by content, so that no map of the task's present truth is overwritten.
                 truth[field] = f"maps/{checksum}{suffix}"
-                copies[board.truth_folder(task) / truth[field]] = original
+                copies[folder / truth[field]] = original
+            if folders.setdefault(truth["depth"], folder) != folder:
+                raise UserError(
+                    f"{where}: is in both an open and a hidden split, so hidden truth would be "
+                    "published. Keep each map on one side."
+                )
             if len(sources) > 1:
                 item["id"] = f"{split or path.name}/{item['id']}"
             questions.append(Question(where, item | {"split": split or task.spec.splits[0]}, truth))

@@ -12,7 +12,7 @@ from spatialboard.forms.maps.units import measured_in_wrong_unit
 from spatialboard.kinds.distance import DistanceSettings
 from spatialboard.sheets import Sheet, SheetRow
 from spatialboard_evaluator.authoring.importers.giveaways import refuse_told_distances
-from spatialboard_evaluator.authoring.importers.install import Question
+from spatialboard_evaluator.authoring.importers.install import Question, hidden_among
 from spatialboard_evaluator.authoring.importers.sensor_split import challenge_scenes
 from spatialboard_evaluator.authoring.importers.table import (
     MARKS,
@@ -67,10 +67,9 @@ def _finish(sheet: Sheet, task: Task, questions: list[Question]) -> None:
                     f"{sheet.path}: the median {column} value is over 100. Give it in metres."
                 )
     _compare_with_sensor(sheet, questions)
-    if task.hidden:
-        refuse_told_distances(sheet, questions)
     if questions and "split" not in sheet.columns and len(task.spec.splits) > 1:
         _split_by_sensor(task, questions)
+    refuse_told_distances(sheet, hidden_among(task, questions))
 
 
 def _compare_with_sensor(sheet: Sheet, questions: list[Question]) -> None:
@@ -107,7 +106,7 @@ def _split_by_sensor(task: Task, questions: list[Question]) -> None:
         [question.truth["intrinsics"] for question in questions],
         task.spec.challenge_rsd,
     )
-    normal, challenge, *_ = task.spec.splits
+    normal, challenge, *_ = task.hidden_splits or task.spec.splits
     for question in questions:
         question.item["split"] = challenge if question.item["scene"] in hard else normal
 

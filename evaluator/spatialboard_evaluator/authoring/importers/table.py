@@ -52,9 +52,11 @@ def read_table(path: Path, task: Task) -> list[Question]:
     sheet = read_sheet(path, known, layout.numbers)
     sheet.require("id", *layout.required)
     attributes = [c for c in sheet.columns if c not in (*known, *layout.more(sheet))]
-    splits_itself = layout.split_by and set(layout.split_by) <= set(sheet.columns)
+    # Only the sheet's own word sends a row to an open split.
+    split_by = layout.split_by if len(task.hidden_splits or task.spec.splits) > 1 else ()
+    splits_itself = split_by and set(split_by) <= set(sheet.columns)
     if "split" not in sheet.columns and len(task.spec.splits) > 1 and not splits_itself:
-        instead = f", or {' and '.join(layout.split_by)} to split by" if layout.split_by else ""
+        instead = f", or {' and '.join(split_by)} to split by" if split_by else ""
         raise UserError(
             f"{path}: has no column 'split'. Add one that says {examples(task.spec.splits, 9)}"
             f"{instead}."

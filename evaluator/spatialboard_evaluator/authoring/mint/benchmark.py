@@ -8,12 +8,14 @@ from typing import Any
 
 import yaml
 
+from spatialboard.board.benchmarks import BenchmarkSpec
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
-from spatialboard.board.records import FORMAT
+from spatialboard.board.records import FORMAT, read_yaml
 from spatialboard.errors import UserError
 from spatialboard_evaluator.authoring.mint import staging
 from spatialboard_evaluator.authoring.mint.captures import Scene, read_captures
 from spatialboard_evaluator.authoring.mint.contact_sheet import CONTACT_SHEET, write_sheet
+from spatialboard_evaluator.authoring.mint.open_scenes import assemble_sides, choose_open_scenes
 from spatialboard_evaluator.authoring.mint.recipe import DraftTask
 from spatialboard_evaluator.authoring.mint.record import (
     MintRecord,
@@ -26,6 +28,7 @@ from spatialboard_evaluator.authoring.mint.scene_assignment import Assignment, a
 from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 from spatialboard_evaluator.authoring.mint.writing import SCENE_FIELD, write_task
+from spatialboard_evaluator.parts import held_out_notes
 from spatialboard_evaluator.truth import read_truth
 
 TOO_FEW = "its scenes gave too few questions to balance the answers."
@@ -51,7 +54,12 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
     assignments = assign_scenes(
         scenes, request.settings, secret, request.hidden, record.frames if request.hidden else {}
     )
-    tasks, skipped = _assemble(assignments, request, secret)
+    opened = {
+        scene
+        for each in (assignments if request.hidden else ())
+        for scene in choose_open_scenes(each, record, request.settings, secret)
+    }
+    tasks, skipped = _assemble(assignments, opened, request, secret)
     if not tasks:
         raise UserError(f"{request.captures}: no task can be made of these.", *report, *skipped)
     used = {
@@ -61,7 +69,7 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
         for f in scene.frames
     }
     with staging.staged(board) as stage:
-        report += _write(stage, request, tasks, secret, record.sorted_frames)
+        report += _write(board, stage, request, tasks, secret, record.sorted_frames)
         differing = staging.conflicts(board, stage, request.name)
         if differing and not request.replace:
             raise UserError(
@@ -69,7 +77,9 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
                 f"another --name, or pass --replace; bundles for {request.name} then need packing "
                 "again."
             )
-        update = {"opened": not request.hidden, "frames": record.frames | used}
+        public = {*record.open_frames, *(f.digest for scene in opened for f in scene.frames)}
+        update: dict[str, Any] = {"opened": not request.hidden, "frames": record.frames | used}
+        update["open_frames"] = tuple(sorted(public))
         ending = _install(board, stage, request, record.model_copy(update=update))
     return [*report, *skipped, *ending]
 
@@ -116,7 +126,7 @@ def _unused_scenes(
 
 
 def _assemble(
-    assignments: list[Assignment], request: MintRequest, secret: SecretSeed
+    assignments: list[Assignment], opened: set[Scene], request: MintRequest, secret: SecretSeed
 ) -> tuple[list[DraftTask], list[str]]:
     tasks, skipped = [], []
     for assignment in assignments:
@@ -124,8 +134,8 @@ def _assemble(
             skipped.append(f"Skipped {assignment.recipe.name}: {why_not(assignment)}.")
             continue
         skipped += left_out(assignment)
-        random = secret.random("assemble", assignment.recipe.name)
-        for task in assignment.recipe.assemble(assignment.proposals, request.settings, random):
+        own = opened.intersection(assignment.scenes)
+        for task in assemble_sides(assignment, own, request.settings, secret):
             if task.drafts:
                 tasks.append(task)
             else:
@@ -134,6 +144,7 @@ def _assemble(
 
 
 def _write(
+    board: Board,
     stage: Board,
     request: MintRequest,
     tasks: list[DraftTask],
@@ -142,23 +153,43 @@ def _write(
 ) -> Iterator[str]:
     folder, _ = staging.benchmark_folders(stage, request.name)
     folder.mkdir(parents=True)
-    definition = yaml.safe_dump(_definition(request, tasks), sort_keys=False, allow_unicode=True)
-    (folder / staging.DEFINITION).write_text(definition, encoding="utf-8")
+    definition = _definition(request, tasks, _challenge_of(board, request.name))
+    text = yaml.safe_dump(definition, sort_keys=False, allow_unicode=True)
+    (folder / staging.DEFINITION).write_text(text, encoding="utf-8")
     written: dict[str, Path] = {}
     for drafted in tasks:
         task = stage.task(f"{request.name}/{drafted.name}")
         write_task(stage, task, drafted.drafts, secret, written, sorted_frames)
-        truth = read_truth(stage, task)
+    sides = {
+        name: [read_truth(stage, side) for side in (each.hidden_side, each.open_side) if side.items]
+        for name, each in stage.benchmarks[request.name].tasks.items()
+    }
+    for drafted in tasks:
+        truths = sides[drafted.name]
+        task = truths[0].task.whole
         write_sheet(task, task.folder)
         if task.items[0].choices:
-            write_sheet(task, truth.folder, {t.id: t.attribute("answer") for t in truth.lines})
-        yield from describe(truth)
+            answers = {line.id: line.attribute("answer") for line in truths[0].lines}
+            write_sheet(truths[0].task, truths[0].folder, answers)
+        yield from describe(truths, request.settings.val_scenes)
         if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
             yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."
         yield from (f"  {remark}" for remark in drafted.remarks)
+    yield from held_out_notes(board, (truth for each in sides.values() for truth in each))
 
 
-def _definition(request: MintRequest, tasks: list[DraftTask]) -> dict[str, Any]:
+def _challenge_of(board: Board, name: str) -> dict[str, Any]:
+    """What the maintainer has set for a challenge. Replacing its items must not lift a deadline."""
+    path = staging.benchmark_folders(board, name)[0] / staging.DEFINITION
+    if not path.is_file():
+        return {}
+    spec = read_yaml(path, BenchmarkSpec)
+    return spec.model_dump(include={"holdout", "opens", "closes"}, exclude_none=True)
+
+
+def _definition(
+    request: MintRequest, tasks: list[DraftTask], challenge: dict[str, Any]
+) -> dict[str, Any]:
     settings = request.settings
     definition = {
         "format": FORMAT,
@@ -167,11 +198,10 @@ def _definition(request: MintRequest, tasks: list[DraftTask]) -> dict[str, Any]:
         "truth": "hidden" if request.hidden else "open",
         "labels_published": settings.labels_published or not request.hidden,
         "synthetic": settings.synthetic,
-        "tasks": {task.name: _task_entry(task) for task in tasks},
     }
+    entries = {task.name: _task_entry(task) for task in tasks}
     # JSON copies the values that tasks share. Otherwise YAML would write aliases for them.
-    copied: dict[str, Any] = json.loads(json.dumps(definition))
-    return copied
+    return definition | challenge | {"tasks": json.loads(json.dumps(entries))}
 
 
 def _task_entry(task: DraftTask) -> dict[str, Any]:
@@ -207,7 +237,7 @@ def _install(board: Board, stage: Board, request: MintRequest, record: MintRecor
         else:
             record_file(board, request.name).unlink()
         raise
-    where = f"The truth is in {truth}" if request.hidden else "The truth is beside them"
+    where = f"The hidden truth is in {truth}" if request.hidden else "The truth is beside them"
     return [
         *lines,
         f"Items and images are in {public}. {where}, and the seed in "

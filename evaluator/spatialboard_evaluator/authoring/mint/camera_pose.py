@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import attrgetter
 
 import numpy as np
 from numpy.random import Generator
@@ -94,4 +95,6 @@ def _draft(move: CameraMove, answer: str) -> Draft:
     return Draft(move.scene, item, truth)
 
 
-CAMERA_POSE = Recipe("camera-pose", propose, assemble, Scene.lacks_poses)
+CAMERA_POSE = Recipe(
+    "camera-pose", propose, assemble, Scene.lacks_poses, split_of=attrgetter("flipped")
+)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from operator import attrgetter
 from string import ascii_uppercase
 
 import numpy as np
@@ -65,7 +66,7 @@ def assemble(
             },
         },
     }
-    return [DraftTask("moved-object", spec, drafts)]
+    return [DraftTask("moved-object", spec, drafts, controls=CONTROLS)]
 
 
 def _draft(triple: ViewTriple, answer: str, wanted: MovedObject) -> Draft:
@@ -126,4 +127,6 @@ def edition(scene: Scene, settings: MintSettings) -> str:
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:8]
 
 
-MOVED_OBJECT = Recipe("moved-object", propose, assemble, lacks, edition=edition)
+MOVED_OBJECT = Recipe(
+    "moved-object", propose, assemble, lacks, split_of=attrgetter("split"), edition=edition
+)

@@ -1,6 +1,6 @@
 """What a recipe is, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -46,6 +46,8 @@ class DraftTask:
     spec: dict[str, Any]
     drafts: list[Draft]
     remarks: tuple[str, ...] = ()
+    # Splits whose questions have no right answer.
+    controls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Recipe(Generic[C]):
     lacks: Lacks | None = None
     # Its share of the scenes that several recipes could use.
     weight: int = 1
+    # Which split a question will be in, where a scene may have none for some splits.
+    split_of: Callable[[C], Hashable] = lambda proposal: None
     # For a recipe that edits pictures: a digest of what its edits of a scene depend on. Two
     # editions of one scene, laid side by side, would show where the edits are.
     edition: Callable[[Scene, MintSettings], str] | None = None

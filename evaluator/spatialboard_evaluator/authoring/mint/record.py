@@ -19,6 +19,8 @@ class MintRecord(Record):
     opened: bool = False
     # The use that was made of each frame of its scenes, by the frame's digest.
     frames: dict[str, str] = Field(default_factory=dict)
+    # The digests of the frames whose scenes are in an open split. They are never hidden again.
+    open_frames: tuple[str, ...] = ()
     # Whether a video's files sort in frame order. A benchmark from before that keeps its names.
     sorted_frames: bool = False
 

@@ -1,6 +1,7 @@
 """UniQA-3D's relative depth: which of two marked points is farther?"""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 from numpy.random import Generator
@@ -148,4 +149,4 @@ def _draft(pair: MarkedPair, answer: str) -> Draft:
     return Draft(pair.scene, item, truth)
 
 
-RELATIVE_DEPTH = Recipe("relative-depth", propose, assemble)
+RELATIVE_DEPTH = Recipe("relative-depth", propose, assemble, split_of=attrgetter("flipped"))

@@ -1,9 +1,10 @@
 """What `mint` tells the maintainer: what each task holds, and why others were not made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from spatialboard.errors import examples
 from spatialboard.text import count
+from spatialboard_evaluator.authoring.mint.open_scenes import OPEN_SPLIT
 from spatialboard_evaluator.authoring.mint.scene_assignment import USED_EARLIER, Assignment
 from spatialboard_evaluator.parts import FEWEST_UNITS
 from spatialboard_evaluator.statistics.subsets import make_subsets
@@ -26,8 +27,9 @@ def left_out(assignment: Assignment) -> Iterator[str]:
         yield f"Not used for {recipe}: {count(used, 'scene')}, having {USED_EARLIER}."
 
 
-def describe(truth: Truth) -> Iterator[str]:
-    task, subsets = truth.task, make_subsets(truth)
+def describe(sides: Sequence[Truth], val_scenes: int) -> Iterator[str]:
+    """`sides` has a task's hidden truth, its open truth, or both in that order."""
+    task, subsets = sides[0].task.whole, [s for side in sides for s in make_subsets(side)]
     sizes = (
         f"{split.split} {len(split.positions):,} in {count(len(split.scenes.starts), 'scene')}"
         for split in subsets
@@ -36,7 +38,8 @@ def describe(truth: Truth) -> Iterator[str]:
     yield f"{task.id}: {count(len(task.items), 'item')} ({', '.join(sizes)})"
     if not task.hidden:
         return
-    small = [subset for subset in subsets if len(subset.scenes.starts) < FEWEST_UNITS]
+    hidden = (subset for subset in subsets if subset.split in task.hidden_splits)
+    small = [subset for subset in hidden if len(subset.scenes.starts) < FEWEST_UNITS]
     if closed := [subset.split for subset in small if not subset.slice]:
         yield (
             f"  Too small to publish: {', '.join(closed)} will show no scores. Hidden truth needs "
@@ -45,3 +48,7 @@ def describe(truth: Truth) -> Iterator[str]:
         )
     if levels := dict.fromkeys(subset.slice for subset in small if subset.split not in closed):
         yield f"  Withheld in some split, with under {FEWEST_UNITS} scenes: {examples(levels)}."
+    if task.spec.open_splits:
+        yield f"  The truth of {OPEN_SPLIT} is public, so that anybody can `evaluate` on it."
+    elif val_scenes and not closed:
+        yield f"  It has no open split: no new scene could be spared for {OPEN_SPLIT}."

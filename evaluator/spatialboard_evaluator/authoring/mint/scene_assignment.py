@@ -5,7 +5,7 @@ or unedited frame would answer another task's questions about the same scene.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,7 @@ from spatialboard_evaluator.authoring.mint.relative_depth import RELATIVE_DEPTH
 from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 from spatialboard_evaluator.authoring.mint.spatial_vqa import SPATIAL_VQA
+from spatialboard_evaluator.parts import FEWEST_UNITS
 
 # The recipes that need most from a scene come first, and win ties.
 RECIPES: tuple[Recipe[Any], ...] = (
@@ -42,12 +43,24 @@ class Assignment:
     """The scenes and questions that one recipe received."""
 
     recipe: Recipe[Any]
-    scenes: list[Scene] = field(default_factory=list)
-    proposals: list[Any] = field(default_factory=list)
+    proposals: dict[Scene, list[Any]] = field(default_factory=dict)
+    # For each split, how many scenes have a question in it.
+    split_sizes: Counter[Hashable] = field(default_factory=Counter)
     # For each reason, the number of scenes that it did not receive.
     passed_over: Counter[str] = field(default_factory=Counter)
     # For each reason, the scenes that it tried and that gave no question.
     unsuited: dict[str, list[Scene]] = field(default_factory=dict)
+
+    @property
+    def scenes(self) -> Collection[Scene]:
+        return self.proposals.keys()
+
+    def claim(self, wanted: int) -> tuple[bool, float]:
+        """The lowest gets the next scene. One with a split of under `wanted` scenes goes first."""
+        share = len(self.scenes) / self.recipe.weight
+        smallest = min(self.split_sizes.values(), default=0) / self.recipe.weight
+        # A split that hardly any scene fills must not take all the others' scenes.
+        return smallest >= wanted or share >= 3 * wanted, share
 
 
 def assign_scenes(
@@ -60,37 +73,34 @@ def assign_scenes(
     """`earlier` names the use that an earlier mint made of a frame, by the frame's digest."""
     assignments = [Assignment(recipe) for recipe in RECIPES if settings.allows(recipe.name)]
     able = {
-        scene: [
-            assignment
-            for assignment in assignments
-            if _can_use(assignment, scene, settings, earlier)
-        ]
+        scene: [assignment for assignment in assignments if _can_use(assignment, scene)]
         for scene in scenes
     }
     # Scenes with the fewest uses choose first, which leaves rich ones for demanding recipes.
+    # The order must not depend on `earlier`, or a second mint would give other questions.
     order = sorted(scenes, key=lambda scene: (len(able[scene]), secret.name("turn", scene.digest)))
+    # Enough for a live part, a final part and the open split.
+    wanted = 2 * FEWEST_UNITS + settings.val_scenes
     with Problems() as problems:
         for scene in order:
             taken = False
-            for assignment in sorted(able[scene], key=lambda s: len(s.scenes) / s.recipe.weight):
-                if taken and hidden:
+            for assignment in sorted(able[scene], key=lambda each: each.claim(wanted)):
+                use = assignment.recipe.use(scene, settings)
+                if any(earlier.get(frame.digest, use) != use for frame in scene.frames):
+                    assignment.passed_over[USED_EARLIER] += 1
+                elif taken and hidden:
                     assignment.passed_over[ELSEWHERE] += 1
-                    continue
-                with problems.collect():
-                    taken |= _offer(assignment, scene, settings, secret)
+                else:
+                    with problems.collect():
+                        taken |= _offer(assignment, scene, settings, secret)
     return assignments
 
 
-def _can_use(
-    assignment: Assignment, scene: Scene, settings: MintSettings, earlier: Mapping[str, str]
-) -> bool:
-    use = assignment.recipe.use(scene, settings)
+def _can_use(assignment: Assignment, scene: Scene) -> bool:
     if assignment.recipe.lacks and (lack := assignment.recipe.lacks(scene)):
         assignment.passed_over[lack] += 1
     elif not scene.notes.allows(assignment.recipe.name):
         assignment.passed_over["other `tasks` named in scene.yml"] += 1
-    elif any(earlier.get(frame.digest, use) != use for frame in scene.frames):
-        assignment.passed_over[USED_EARLIER] += 1
     else:
         return True
     return False
@@ -101,10 +111,11 @@ def _offer(
 ) -> bool:
     random = secret.random("propose", assignment.recipe.name, scene.digest)
     try:
-        assignment.proposals += assignment.recipe.propose(scene, settings, random)
+        proposals = assignment.recipe.propose(scene, settings, random)
     except Unsuited as reason:
         assignment.passed_over[str(reason)] += 1
         assignment.unsuited.setdefault(str(reason), []).append(scene)
         return False
-    assignment.scenes.append(scene)
+    assignment.proposals[scene] = proposals
+    assignment.split_sizes.update(set(map(assignment.recipe.split_of, proposals)))
     return True

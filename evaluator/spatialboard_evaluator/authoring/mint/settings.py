@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from spatialboard.board.records import FORMAT, Format, Name, Record
 
@@ -86,6 +86,8 @@ class MintSettings(_NamesTasks):
     description: str = ""
     synthetic: bool = False
     labels_published: bool = False
+    # Under hidden truth, the most scenes that each recipe sets aside for the open split.
+    val_scenes: NonNegativeInt = 3
     # Units per metre in `depth`, and in `raw_depth` if that differs.
     scale: PositiveFloat | None = None
     raw_scale: PositiveFloat | None = None

@@ -10,6 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from spatialboard.board.folder import Board
+from spatialboard.board.items import TRUTH_FILE
+from spatialboard_evaluator.authoring.mint.contact_sheet import ANSWER_SHEET, CONTACT_SHEET
 
 DEFINITION = "benchmark.yml"
 
@@ -50,13 +52,14 @@ def _sides(board: Board, stage: Board, name: str) -> Iterator[tuple[Path, Path]]
 def conflicts(board: Board, stage: Board, name: str) -> list[Path]:
     """The board's files that the staged benchmark would change or leave stranded.
 
-    A maintainer's edits to benchmark.yml, and files that they added, are no conflict.
+    A maintainer's edits to benchmark.yml, and files that they added, are no conflict. Nor are the
+    contact sheets, which quote the prompt in benchmark.yml.
     """
     found = []
     for real, new in _sides(board, stage, name):
         made = _files(new)
         for path in sorted(_files(real) - {Path(DEFINITION)}):
-            if path in made:
+            if path in made and path.name not in (CONTACT_SHEET, ANSWER_SHEET):
                 differs = not filecmp.cmp(real / path, new / path, shallow=False)
             else:
                 differs = path.suffix == ".jsonl"
@@ -87,6 +90,11 @@ def swap_in(board: Board, stage: Board, name: str) -> Path:
     (public, new_public), (truth, new_truth) = _sides(board, stage, name)
     moves = [(public, kept / "public"), (truth, kept / "truth")]
     moves += [(new_truth, truth), (new_public, public)]
+    # What `score` keeps beside the tasks' truth, such as the draw of the parts, outlives a mint.
+    for path in truth.iterdir() if truth.is_dir() else ():
+        if not (path / TRUTH_FILE).exists() and not (new_truth / path.name).exists():
+            new_truth.mkdir(parents=True, exist_ok=True)
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, new_truth / path.name)
     _move_all([(source, target) for source, target in moves if source.exists()])
     return kept
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from spatialboard.board.folder import Board
 from spatialboard.board.tasks import Task
-from spatialboard_evaluator.authoring.importers.install import Question, install
+from spatialboard_evaluator.authoring.importers.install import Question, install, truth_folder_of
 from spatialboard_evaluator.authoring.mint.recipe import Asset, Draft
 from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed, grouped
 
@@ -49,7 +49,7 @@ def write_task(
     for names, draft in named:
         item = {"id": names["id"]} | with_paths(draft.item, task.folder, names["id"]) | names
         truth = {SCENE_FIELD + name: text for name, text in draft.scene.notes.attributes.items()}
-        truth |= with_paths(draft.truth, board.truth_folder(task), names["id"])
+        truth |= with_paths(draft.truth, truth_folder_of(board, task, item["split"]), names["id"])
         questions.append(Question(str(draft.scene.folder), item, truth))
     install(board, task, questions, replace=False)
 
