@@ -150,12 +150,14 @@ CASES = {
 }
 
 
-def _stored(value, folder):
+def stored_field(value, folder, prefix=""):
     """A field of the truth, with each array saved to a file and replaced by its name."""
     if isinstance(value, np.ndarray):
         np.save(folder / (name := f"{len(list(folder.iterdir()))}.npy"), value)
-        return name
-    return [_stored(entry, folder) for entry in value] if isinstance(value, list) else value
+        return prefix + name
+    if isinstance(value, list):
+        return [stored_field(entry, folder, prefix) for entry in value]
+    return value
 
 
 def kind_scores(kind, root):
@@ -166,7 +168,7 @@ def kind_scores(kind, root):
         for folder in (out, hidden := board / ".private/truth/b/t"):
             folder.mkdir(parents=True)
         lines = [
-            {"id": item["id"]} | {name: _stored(value, hidden) for name, value in line.items()}
+            {"id": item["id"]} | {name: stored_field(value, hidden) for name, value in line.items()}
             for item, line in zip(items, truth, strict=True)
         ]
         add_task(board, "b/t", items, lines, kind=kind, **spec)

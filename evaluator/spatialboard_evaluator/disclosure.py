@@ -5,8 +5,8 @@ and so must whatever can be had by subtracting one from another.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from typing import Any
 
@@ -22,10 +22,20 @@ from spatialboard_evaluator.statistics.subsets import Subset
 from spatialboard_evaluator.statistics.track import Assessment
 
 
-def publish(assessment: Assessment) -> Results:
+@dataclass(frozen=True)
+class Gate:
+    """What else has been published, from which a score must not differ by just a few scenes."""
+
+    # The benchmark's other tasks, on the items that they are scored on.
+    siblings: Callable[[], list[Task]]
+    # The split and level of each subset that is nearly one with an earlier score.
+    too_close: Collection[tuple[str, str]] = ()
+
+
+def publish(assessment: Assessment, gate: Gate) -> Results:
     hidden = assessment.task.hidden
-    withheld = list(_withheld(assessment.subsets)) if hidden else []
-    if hidden and (splits := _nearly_a_siblings(assessment.task)):
+    withheld = list(_withheld(assessment.subsets, gate.too_close)) if hidden else []
+    if hidden and (splits := _nearly_a_siblings(assessment.task, gate)):
         columns = [c for c in assessment.columns if not _of_a_reference(c, splits)]
         assessment = replace(assessment, columns=columns)
     results = _results(assessment, withheld, FEWEST_UNITS if hidden else 0, rounded=True)
@@ -51,14 +61,17 @@ def _slice_name(subset: Subset) -> str:
     return subset.slice.partition("=")[0]
 
 
-def _withheld(subsets: list[Subset]) -> Iterator[Subset]:
+def _withheld(subsets: list[Subset], barred: Collection[tuple[str, str]]) -> Iterator[Subset]:
     for _, of_split in groupby(subsets, key=lambda subset: subset.split):
         whole, *levels = of_split
-        shown = _shown_levels(whole, levels) if len(whole.scenes.starts) >= FEWEST_UNITS else []
+        is_large = len(whole.scenes.starts) >= FEWEST_UNITS
+        shown = _shown_levels(whole, levels, barred) if is_large else []
         yield from (subset for subset in (whole, *levels) if subset not in shown)
 
 
-def _shown_levels(whole: Subset, levels: list[Subset]) -> list[Subset]:
+def _shown_levels(
+    whole: Subset, levels: list[Subset], barred: Collection[tuple[str, str]]
+) -> list[Subset]:
     """The split, and of each slice in turn the levels that expose nothing. Small ones go first."""
 
     def counts(*subsets: Subset) -> NDArray[np.intp]:
@@ -80,7 +93,8 @@ def _shown_levels(whole: Subset, levels: list[Subset]) -> list[Subset]:
     shown = [[whole]]
     for _, of_slice in groupby(levels, key=_slice_name):
         everything = list(of_slice)
-        large = (level for level in everything if len(level.scenes.starts) >= FEWEST_UNITS)
+        allowed = (level for level in everything if (level.split, level.slice) not in barred)
+        large = (level for level in allowed if len(level.scenes.starts) >= FEWEST_UNITS)
         kept = sorted(large, key=lambda level: -len(level.scenes.starts))
         # The split less the levels shown is the rest. In a list slice, items count once an entry.
         entries = np.maximum(counts(*everything), counts(whole))
@@ -98,7 +112,7 @@ def _shown_levels(whole: Subset, levels: list[Subset]) -> list[Subset]:
     return [subset for of_slice in shown for subset in of_slice]
 
 
-def _nearly_a_siblings(task: Task) -> set[str]:
+def _nearly_a_siblings(task: Task, gate: Gate) -> set[str]:
     """The splits whose scenes are those of a split of another task, but for a few.
 
     Where anyone can work out a reference's predictions, its two scores would give those few away.
@@ -111,10 +125,9 @@ def _nearly_a_siblings(task: Task) -> set[str]:
         return found
 
     own = scenes(task)
-    siblings = [other for other in task.benchmark.tasks.values() if own and other is not task]
     return {
         split
-        for sibling in siblings
+        for sibling in (gate.siblings() if own else ())
         for theirs in scenes(sibling).values()
         for split, ours in own.items()
         if len(theirs) >= FEWEST_UNITS and 0 < len(ours ^ theirs) < FEWEST_UNITS

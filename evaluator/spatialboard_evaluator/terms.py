@@ -20,3 +20,17 @@ GIVEN = "(given)"
 def variant(analysis: str, against: str, metric: str) -> str:
     """The key of a metric's terms when the same bundle is scored in another way."""
     return f"{analysis}:{against}:{metric}"
+
+
+def without_variants(terms: Terms) -> Terms:
+    return {key: found for key, found in terms.items() if ":" not in key}
+
+
+def under(piece: str, terms: Terms) -> Terms:
+    """The terms of one piece of a task's items, keyed to stand beside those of another."""
+    return {f"{piece}/{key}": found for key, found in terms.items()}
+
+
+def of_piece(piece: str, terms: Terms) -> Terms:
+    prefix = f"{piece}/"
+    return {key.removeprefix(prefix): t for key, t in terms.items() if key.startswith(prefix)}

@@ -9,6 +9,7 @@ from pathlib import Path
 from spatialboard import atomic
 from spatialboard.board.benchmarks import BenchmarkSpec
 from spatialboard.board.config import Config
+from spatialboard.board.git import Git
 from spatialboard.board.records import NAME_PATTERN, read_yaml
 from spatialboard.board.tasks import Benchmark, FindKind, Task
 from spatialboard.errors import Problems, UserError, suggestion
@@ -16,6 +17,8 @@ from spatialboard.errors import Problems, UserError, suggestion
 PRIVATE_VARIABLE = "SPATIALBOARD_PRIVATE"
 PRIVATE_FOLDER = ".private"
 CACHE_FOLDER = "cache"
+# What the private folder's own repository leaves out: scratch space, and bundles.
+_NO_BACKUP = "/cache/\n/checkout/\n/work/\n/downloads/\n/score.lock\n.*.draft\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +75,32 @@ class Board:
         return self.private / "truth" / task.id if task.hidden else task.folder
 
     def prepare_private(self) -> Path:
-        """Makes the private folder, readable by its owner alone and ignored by git."""
+        """Makes the private folder, readable by its owner alone and ignored by the board's git.
+
+        It is a git repository of its own, because `git clean -x` deletes any other ignored folder.
+        """
         self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.private.chmod(0o700)
-        atomic.write(self.private / ".gitignore", "*\n")
+        self._ignore(self.private)
+        if not (self.private / ".git").exists():
+            Git(self.private).ask("init", "--quiet", "--template=")
+        is_repository = (self.private / ".git").exists()
+        atomic.write(self.private / ".gitignore", _NO_BACKUP if is_repository else "*\n")
         return self.private
 
     def keep_out_of_git(self, source: Path) -> str:
         """Has git ignore a source of hidden truth that lies in the board. Says so if it did."""
-        root, path = self.root.resolve(), source.resolve()
-        if root not in path.parents or path.is_relative_to(self.private.resolve()):
+        if source.resolve().is_relative_to(self.private.resolve()) or not self._ignore(source):
             return ""
+        return f"{source} holds the truth, so .gitignore now lists it. Never commit it."
+
+    def _ignore(self, source: Path) -> bool:
+        root, path = self.root.resolve(), source.resolve()
+        if root not in path.parents:
+            return False
         ignored = root / ".gitignore"
         listed = ignored.read_bytes() if ignored.exists() else b""
         pattern = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path.relative_to(root).as_posix())
-        if os.fsencode(pattern) not in listed.splitlines():
+        if os.fsencode(pattern) not in (line.rstrip(b"/") for line in listed.splitlines()):
             atomic.write(ignored, b"\n".join([*listed.splitlines(), os.fsencode(pattern), b""]))
-        return f"{source} holds the truth, so .gitignore now lists it. Never commit it."
+        return True

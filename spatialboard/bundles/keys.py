@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import hmac
 from pathlib import Path
 
 from cryptography.hazmat.primitives import serialization
@@ -95,3 +96,9 @@ def new_key(board: Board, *, keep_retired: bool = True) -> str:
     ]
     atomic.write(board.root / PUBLIC_FILE, _PREAMBLE + "".join(lines))
     return identifier
+
+
+def secret(board: Board, identifier: str, purpose: str) -> bytes:
+    """A secret that every holder of the private key derives alike, and nobody else can."""
+    key = private_key(board, identifier).private_bytes_raw()
+    return hmac.digest(key, f"spatialboard {purpose}".encode(), "sha256")

@@ -43,8 +43,8 @@ EXPLANATIONS: dict[Reason, str] = {
     "quota": "Its owner has used all tries for now. It is scored when one comes free.",
     "failed": "Scoring it failed on the maintainers' side. The next run tries again.",
     "early": "The challenge has not opened yet. It is scored when it does.",
-    "late": "It came after the deadline, so it is not in the final ranking. It is scored on the "
-    "live board once that ranking is published.",
+    "late": "It came after the deadline, so it does not count for the challenge. It is scored "
+    "when the live board takes entries again.",
     "disqualified": "The maintainers have disqualified this method.",
     "barred": "The maintainers have barred its owner.",
 }

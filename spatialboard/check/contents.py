@@ -1,6 +1,7 @@
 """The board's own files: definitions, items, reported figures, results and submissions."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from spatialboard import limits
@@ -20,10 +21,12 @@ from spatialboard.errors import UserError, suggestion
 from spatialboard.kinds.registry import BUILT_IN, find_kind
 from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.kinds.task_metrics import kind_of
+from spatialboard.results.finals import read_finals
+from spatialboard.results.fingerprints import entry_sha256
 from spatialboard.results.item_history import current_history, history_file, read_history
 from spatialboard.results.ledger import ledger_file, read_ledger
 from spatialboard.results.reported import read_reported
-from spatialboard.results.schema import read_results, results_file
+from spatialboard.results.schema import BundleState, read_results, results_file
 
 
 def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
@@ -73,6 +76,8 @@ def check_definitions(board: Board, faults: BoardFaults) -> dict[str, Task]:
         if grant.task and grant.task not in board.tasks:
             hint = suggestion(grant.task, board.tasks)
             faults.add(CONFIG_FILE, f"a grant names the unknown task {grant.task!r}. {hint}")
+    with faults.reading("results"):
+        read_finals(board)
     return readable
 
 
@@ -139,6 +144,18 @@ def _names(folder: Path) -> list[str]:
     )
 
 
+def _is_behind_results(board: Board, entry: Entry) -> bool:
+    """A closed task keeps its leaderboard, and the bundles that it had."""
+    state = _last_bundles(board, entry.task, entry.track).get(entry.method)
+    return state is not None and state.sha256 in (None, entry_sha256(entry))
+
+
+@lru_cache(maxsize=16)
+def _last_bundles(board: Board, task: str, track: str) -> Mapping[str, BundleState]:
+    results = read_results(board, task, track)
+    return results.bundles if results else {}
+
+
 def _check_entry(
     board: Board,
     method: Method,
@@ -149,6 +166,8 @@ def _check_entry(
     task = board.task(entry.task)
     task.track(entry.track)
     if task.id not in histories or method.submission is None or key_ids is None:
+        return
+    if not task.items and _is_behind_results(board, entry):
         return
     task.require_open()
     if not key_ids:

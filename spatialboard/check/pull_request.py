@@ -15,6 +15,7 @@ from spatialboard.board.records import parse_yaml
 from spatialboard.board.submissions import DESCRIPTION, Entry, Method, Submission
 from spatialboard.board.tasks import Task
 from spatialboard.check.faults import BoardFaults
+from spatialboard.check.rulings import check_admission
 from spatialboard.clock import today
 from spatialboard.errors import UserError
 from spatialboard.results.fingerprints import entry_sha256
@@ -93,7 +94,7 @@ def check_pull_request(
         is_new = f"submissions/{folder}" not in existing
         if problem := _trespass(request, folder, is_new, methods.get(folder)):
             faults.add(name, problem)
-    _check_quota(board, request, config, methods, tasks, faults)
+    _check_entries(board, request, config, methods, tasks, faults)
 
 
 def _trespass(request: PullRequest, folder: str, is_new: bool, now: Method | None) -> str | None:
@@ -120,7 +121,7 @@ def _owner_in_base(request: PullRequest, folder: str) -> str | None:
         return None
 
 
-def _check_quota(
+def _check_entries(
     board: Board,
     request: PullRequest,
     config: Config,
@@ -136,6 +137,8 @@ def _check_quota(
                 file = entry.source if isinstance(entry.source, Path) else None
                 name = faults.name(file or method.folder / DESCRIPTION)
                 entered[entry.task, entry.track].append((name in changed, name, entry))
+    brought = (each[1:] for entries in entered.values() for each in entries if each[0])
+    check_admission(board, config, request.author, brought, faults)
     for (task, track), entries in entered.items():
         if task not in tasks or track not in tasks[task].spec.tracks:
             continue

@@ -11,6 +11,7 @@ from spatialboard.bundles import keys
 from spatialboard.check.contents import check_definitions, check_submissions
 from spatialboard.check.faults import BoardFault, BoardFaults
 from spatialboard.check.pull_request import check_pull_request, open_pull_request
+from spatialboard.check.rulings import check_rulings
 from spatialboard.check.tree import check_tree
 from spatialboard.machine import rarely_collecting
 from spatialboard.opening import open_board
@@ -43,6 +44,7 @@ def check_board(root: Path, base: str | None = None, author: str | None = None) 
             if t.hidden_splits != t.spec.splits
         }
         tasks = check_definitions(board, firm)
+        check_rulings(board, methods, firm)
         check_submissions(board, methods, tasks, key_ids, local, merged=request is None)
         for task in board.tasks.values():
             for problem in task.reserved_names():

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from spatialboard.cli.options import HERE, BoardOption, FormatOption, TaskArgument, say, show_tables
-from spatialboard.errors import Problems, suggestion
+from spatialboard.errors import Problems, UserError, suggestion
 
 app = typer.Typer()
 
@@ -20,25 +20,41 @@ def table(
     split: Annotated[list[str] | None, typer.Option(help="Only these splits.")] = None,
     methods: Annotated[list[str] | None, typer.Option(help="Only these ids, as a,b,c.")] = None,
     metrics: Annotated[list[str] | None, typer.Option(help="Only these, as a,b,c.")] = None,
+    final: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A final ranking, in place of the live one.")
+    ] = None,
     board: BoardOption = HERE,
 ) -> None:
     """Print a task's leaderboard. Selecting rows never renumbers them."""
     from spatialboard.kinds.task_metrics import kind_of
     from spatialboard.opening import open_board
+    from spatialboard.results.finals import final_boards, final_state, find_final
     from spatialboard.results.fingerprints import out_of_date
     from spatialboard.results.leaderboard import read_leaderboards
     from spatialboard.results.states import read_state
 
     opened = open_board(board)
-    task = opened.task(name)
+    if final is None:
+        task = opened.task(name)
+        boards = read_leaderboards(opened, task)
+    elif by:
+        raise UserError("A final ranking has whole splits only. Leave --by out.")
+    else:
+        record = find_final(opened, name.partition("/")[0], final)
+        frozen = [each.ranked for each in final_boards(opened, record)]
+        if not (boards := [ranked for ranked in frozen if ranked.task.id == name]):
+            hint = suggestion(name, dict.fromkeys(ranked.task.id for ranked in frozen))
+            raise UserError(f"The final ranking {final} has no table for {name!r}. {hint}")
+        task = boards[0].task
     with Problems() as problems:
-        tracks = _chosen(problems, "track", track, task.spec.tracks)
+        tracks = _chosen(problems, "track", track, [ranked.track for ranked in boards])
         splits = _chosen(problems, "split", split, task.spec.splits)
         columns = _chosen(problems, "metric", metrics, kind_of(task).by_name)
         _chosen(problems, "slice", [by] if by else [], task.spec.slices)
-    tables, boards = [], read_leaderboards(opened, task, tracks=tracks)
+    by_track = {ranked.track: ranked for ranked in boards}
+    tables, boards = [], [by_track[each] for each in tracks or by_track]
     for ranked in boards:
-        if ranked.results and (causes := out_of_date(task, ranked.results)):
+        if not final and ranked.results and (causes := out_of_date(task, ranked.results)):
             say(f"The scores on {task.id} ({ranked.track}) are out of date: {'; '.join(causes)}.")
         listed = ranked.sliced[by] if by else ranked.overall.values()
         tables += [entry for entry in listed if not splits or entry.split in splits]
@@ -49,7 +65,8 @@ def table(
         ids = sorted({row.method for entry in tables for row in entry.rows})
         rows = _chosen(problems, "method", methods, ids)
     selected = [entry.select(rows, columns) for entry in tables]
-    show_tables(format, selected, read_state(opened, boards))
+    state = read_state(opened, boards) if final is None else final_state(record, boards)
+    show_tables(format, selected, state)
 
 
 def _chosen(

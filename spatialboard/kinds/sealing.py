@@ -63,7 +63,7 @@ def inspect_bundle(
         raise Refusal("stale-items")
     if header.key not in key_ids:
         raise Refusal("unknown-key")
-    form = _form_of(header, task)
+    form = form_of(envelope, task)
     if not form.accepts(task.spec.tracks[entry.track], header.quantity):
         raise Refusal("wrong-form")
     if header.chunks != form.chunk_count(task):
@@ -77,13 +77,13 @@ def inspect_bundle(
 def open_bundle(
     envelope: Envelope, task: Task, key: X25519PrivateKey, *, again: bool = False
 ) -> Any:
-    form, quantity = _form_of(envelope.header, task), envelope.header.quantity
+    form, quantity = form_of(envelope, task), envelope.header.quantity
     decode = form.decode_again if again else form.decode
     return decode(task, quantity, lambda at: envelope.open_chunk(at, key))
 
 
-def _form_of(header: Header, task: Task) -> Form:
+def form_of(envelope: Envelope, task: Task) -> Form:
     for form in find_kind(task.spec.kind).forms:
-        if form.name == header.form:
+        if form.name == envelope.header.form:
             return form
     raise Refusal("wrong-form")

@@ -56,8 +56,8 @@ METRICS = (
     Metric(
         name="epe",
         label="EPE",
-        summary="Mean end-point error over the checkable points. It does not rank, because "
-        "hiding doubtful points would lower it.",
+        summary="Mean end-point error over the checkable points, each at most the image's "
+        "diagonal. It does not rank, because hiding doubtful points would lower it.",
         better="lower",
         decimals=2,
         unit="px",

@@ -20,10 +20,12 @@ from spatialboard.board.submissions import (
 )
 from spatialboard.board.tasks import Task
 from spatialboard.bundles.keys import current_key
+from spatialboard.bundles.refusals import EXPLANATIONS
 from spatialboard.errors import Problems, UserError
 from spatialboard.forms.form import Form
 from spatialboard.forms.request import ReadResult
 from spatialboard.kinds.sealing import write_bundle
+from spatialboard.packing.outlook import outlook
 
 LOCAL_FOLDER = ".packed"
 
@@ -39,6 +41,7 @@ _OPTIONAL_FIELDS = """
 # model_version: The checkpoint or API version
 # prompt: The prompt, if it is not the task's own
 # settings: {stride: 2}       # what its family varies
+# final: true                 # your entry for a final ranking; otherwise your latest counts
 """
 
 
@@ -52,6 +55,8 @@ class Destination:
     method: str
     submission: Submission
     key: X25519PublicKey
+    # Sentences on its tries and on the challenge's dates.
+    outlook: list[str]
 
     @property
     def folder(self) -> Path:
@@ -99,7 +104,10 @@ def destination(
                 "Change the name there, and leave --name out."
             )
         submission = existing
-    return Destination(board, task, track, method, submission, key)
+    if excluded := board.config.excludes(task.benchmark.name, method, submission.owner):
+        raise UserError(f"{method}: {EXPLANATIONS[excluded[0]]} Their reason: {excluded[1]}")
+    ahead = list(outlook(board, task, track, method, submission.owner))
+    return Destination(board, task, track, method, submission, key, ahead)
 
 
 def local_folder(board: Board) -> Path:
@@ -138,10 +146,11 @@ def seal_submission(to: Destination, form: Form, result: ReadResult) -> Packed:
         path = to.folder / name
         if to.is_remote:
             first = [f"Take this track's old entry out of `bundles` in {to.folder / DESCRIPTION}."]
+    ahead = "".join(f"{line}\n" for line in to.outlook)
     return Packed(
         path,
         f"Read for {to.task.id} ({to.track}):\n{result.summary}\n"
-        f"Sealed {path} ({size:,} bytes).\n\n{_steps(to, first)}",
+        f"Sealed {path} ({size:,} bytes).\n{ahead}\n{_steps(to, first)}",
     )
 
 

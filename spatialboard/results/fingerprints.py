@@ -30,10 +30,10 @@ CAUSES = {
     "architectures": "a method's architecture changed",
     "bundles": "a bundle was added, replaced or withdrawn",
     "excluded": "a method was disqualified or its owner barred",
-    "closed": "the task or track was closed or removed",
+    "closed": "the task or track was removed",
 }
 # Per-item terms depend on these alone, and are cached under them.
-OF_TERMS = ("truth", "items", "edition", "settings", "code")
+OF_TERMS = ("truth", "parts", "items", "edition", "settings", "code")
 
 # Any other setting is taken to move scores, so a new one cannot be forgotten.
 _NOT_OF_A_TASK = {"title", "description", "splits", "tracks", "slices"}
@@ -89,6 +89,15 @@ def public_fingerprints(task: Task, track: str) -> dict[str, str]:
         "statistics": digest(STATISTICS_VERSION),
         "reported": digest(cited),
     }
+
+
+def of_scores(stored: Mapping[str, str]) -> dict[str, str]:
+    """Those that scores depend on. Where a part is held out, `live` stands for the truth."""
+    # Release 0.1.0 knew neither parts nor editions.
+    found = {"truth": "", "parts": "", "edition": "1", **stored}
+    found["truth"] = found.pop("live", found["truth"])
+    found.pop("draw", None)
+    return found
 
 
 def items_digest(task: Task) -> str:

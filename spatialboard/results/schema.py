@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_jsonable_python
 
 from spatialboard.board.folder import Board
 from spatialboard.board.records import FORMAT, Format, Record, explain
@@ -149,7 +150,9 @@ def stored_text(record: BaseModel) -> str:
     return _spread(record, 0) + "\n"
 
 
-_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_compact = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_jsonable_python
+).encode
 
 
 def _spread(value: Any, depth: int) -> str:

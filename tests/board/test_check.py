@@ -82,6 +82,13 @@ TRESPASSES = {
         "changes only its author's folders",
     ),
 }
+
+
+def _add_private(board):
+    shutil.rmtree(board / ".private" / ".git")
+    git(board, "add", "--force", truth_file(board))
+
+
 FAULTS = {
     "case": (lambda b: answer(b, "Eves", 1, owner="ada"), "differs only by case"),
     "link": (lambda b: (b / ADAS / "x").symlink_to("../../board.yml"), "is a symbolic link"),
@@ -102,7 +109,11 @@ FAULTS = {
         "is truth outside",
     ),
     "key": (lambda b: shutil.copy(_key(b), b / "backup.txt"), "holds a private key"),
-    "private": (lambda b: git(b, "add", "--force", truth_file(b)), "to the private folder"),
+    "private": (_add_private, "to the private folder"),
+    "private as a whole": (
+        lambda b: commit(b / ".private") or git(b, "add", "--force", ".private"),
+        "is a git repository of its own",
+    ),
     "answers in items": (
         lambda b: edit(b / "benchmarks/quiz/which/items.jsonl", '"split"', '"answer":"A","split"'),
         "has the truth's field answer",

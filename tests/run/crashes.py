@@ -12,19 +12,19 @@ import shutil
 import signal
 import sys
 import time
-from datetime import date
 from itertools import count
 from pathlib import Path
 
+from spatialboard import clock
 from spatialboard.results.ledger import Ledger
 from spatialboard.results.schema import Results, read_stored
-from spatialboard_evaluator.run import score
 from tests.boards import snapshot
 from tests.commands import run
 
 KILLS = 50
 start, board = Path(sys.argv[1]), Path(sys.argv[1]).with_name("disturbed")
-score.today = lambda: date(2030, 1, 1)
+began_at = clock.now()
+clock.now = lambda: began_at
 
 
 def fresh_copy():

@@ -1,12 +1,15 @@
 """A small board with two tasks, whose scores can be worked out by hand."""
 
 import json
+import os
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import numpy as np
 import yaml
 
+from spatialboard import clock
 from spatialboard.forms.answers.form import Answers
 from spatialboard.forms.maps.predictions import Grid, Patches, WholeMap
 from spatialboard.opening import open_board
@@ -104,6 +107,14 @@ def edit(path, old, new):
 def configure(root, **settings):
     path = root / "board.yml"
     path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | settings))
+
+
+def set_clock(monkeypatch, moment, made=None):
+    """To such as 2027-01-01T11:59, in UTC. `made` is a board whose key is as new as that."""
+    now = datetime.fromisoformat(moment).replace(tzinfo=UTC)
+    monkeypatch.setattr(clock, "now", lambda: now)
+    for key in made.glob(".private/keys/*") if made else ():
+        os.utime(key, (now.timestamp(), now.timestamp()))
 
 
 def git(folder, *arguments):

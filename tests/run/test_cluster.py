@@ -7,7 +7,7 @@ import signal
 import pytest
 from distributed import Client, LocalCluster
 
-from spatialboard_evaluator.run import cluster, plan
+from spatialboard_evaluator.run import bundle_scorer, cluster
 from spatialboard_evaluator.run.cache import Cache
 from tests.boards import snapshot
 from tests.commands import run
@@ -76,7 +76,7 @@ def test_workers_use_their_own_private_folder_and_refuse_another_truth(crowded, 
 
 
 def test_workers_refuse_to_score_with_other_code(crowded, client, monkeypatch):
-    monkeypatch.setattr(plan.prints, "scoring_digest", lambda kind: "another version")
+    monkeypatch.setattr(bundle_scorer, "scoring_digest", lambda kind: "another version")
     assert "Install the same version" in on_cluster(crowded, client, expect=1).err
     assert not (crowded / "results").exists()
 

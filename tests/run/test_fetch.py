@@ -151,12 +151,13 @@ def test_a_busy_server_and_a_cut_body_are_tried_again(board, server):
 def test_a_failed_download_waits_while_the_rest_go_on(board, server, reply, hits):
     configure(board, downloads={"seconds": 0.5 if len(reply) > 2 else 60})
     data = by_url(board, f"{server.url}/b")
-    answer(board, "small", 10)
+    small = answer(board, "small", 10)
     server.replies["/b"] = [reply]
     run("score", board=board)
     assert states(board) == {"big": "download", "small": "scored"}
     assert server.hits["/b"] == hits
-    assert (len(ledger(board)["tries"]), downloads(board)) == (1, [])
+    assert len(ledger(board)["tries"]) == 1
+    assert [path.read_bytes() for path in downloads(board)] == [small.read_bytes()]
     configure(board, downloads={})
     server.replies["/b"] = [(200, {}, data)]
     run("score", board=board)

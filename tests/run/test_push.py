@@ -153,6 +153,7 @@ def test_a_merged_file_cannot_replace_the_truth(board, other):
     def plant():
         truth_file(other).parent.mkdir(parents=True)
         truth_file(other).write_text(truth_file(board).read_text().replace('"A"', '"B"'))
+        git(other, "add", "--force", ".private")
 
     before = snapshot(board / ".private" / "truth")
     merge(other, plant)

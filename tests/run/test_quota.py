@@ -1,22 +1,31 @@
 """Tries, and the ledger that counts them."""
 
 import shutil
-from datetime import date
 from pathlib import Path
 
 import pytest
 
 from spatialboard.results.ledger import Change, Ledger, Move, Try
 from spatialboard.results.schema import read_stored, stored_text
-from spatialboard_evaluator.run import score
 from tests.commands import run
-from tests.run.lab import TAPE, answer, configure, edit, ledger, measure, scores, states, truth_file
+from tests.run.lab import (
+    TAPE,
+    answer,
+    configure,
+    edit,
+    ledger,
+    measure,
+    scores,
+    set_clock,
+    states,
+    truth_file,
+)
 
 
 @pytest.fixture
 def on(board, monkeypatch):
     def score_on(day):
-        monkeypatch.setattr(score, "today", lambda: date.fromisoformat(day))
+        set_clock(monkeypatch, day, made=board)
         run("score", board=board)
         return states(board)
 

@@ -6,10 +6,10 @@ import pytest
 
 from spatialboard.bundles import keys
 from spatialboard.opening import open_board
+from spatialboard_evaluator.run import track_results
 from spatialboard_evaluator.run.cache import Cache
 from spatialboard_evaluator.run.score import only_run
 from spatialboard_evaluator.scorers.choice import ChoiceScorer
-from spatialboard_evaluator.statistics import track
 from tests.boards import new_board, snapshot
 from tests.commands import run
 from tests.run.lab import (
@@ -80,16 +80,12 @@ def test_a_withdrawn_method_leaves_the_table_and_its_score_stays_traceable(board
     ]
 
 
-@pytest.mark.parametrize("how", ["closed", "removed"])
-def test_results_of_a_task_that_is_gone_are_retired(board, how):
+def test_results_of_a_task_that_is_gone_are_retired(board):
     answer(board, "most", 15)
     run("score", board=board)
     saved = shutil.copytree(board / "benchmarks", board.parent / "saved")
-    if how == "closed":
-        (board / "benchmarks" / QUIZ / "items.jsonl").unlink()
-    else:
-        shutil.rmtree(board / "benchmarks" / "quiz")
-    assert "closed or removed" in run("score", "--dry-run", board=board).out
+    shutil.rmtree(board / "benchmarks" / "quiz")
+    assert "was removed" in run("score", "--dry-run", board=board).out
     assert scores(board) == {"most": 75}
     assert "most: not scored" in run("score", board=board).err
     assert not (board / "results" / QUIZ / "default.json").exists()
@@ -139,14 +135,14 @@ def test_nothing_in_a_strangers_folder_stops_the_rest_or_moves_anothers_row(boar
 
 
 def test_a_bundle_that_breaks_the_statistics_waits_and_costs_no_try(board, monkeypatch):
-    real = track.assess
+    real = track_results.assess
 
     def fragile(truth, name, methods, *rest):
         if "odd" in methods:
             raise FloatingPointError
         return real(truth, name, methods, *rest)
 
-    monkeypatch.setattr(track, "assess", fragile)
+    monkeypatch.setattr(track_results, "assess", fragile)
     answer(board, "odd", 20)
     answer(board, "plain", 15)
     assert "FloatingPointError" in run("score", board=board).err

@@ -8,10 +8,8 @@ import pytest
 
 from spatialboard.bundles.envelope import read_envelope
 from spatialboard.forms.maps.predictions import Maps
-from spatialboard_evaluator import disclosure
-from spatialboard_evaluator.run import truth_digest
+from spatialboard_evaluator.run import track_results, truth_digest
 from spatialboard_evaluator.scorers.distance import DistanceScorer
-from spatialboard_evaluator.statistics import track
 from tests.boards import snapshot, submit
 from tests.commands import run
 from tests.run.lab import (
@@ -71,8 +69,8 @@ def test_marked_values_appear_nowhere_public(marked):
         (DistanceScorer, "score", 0),
         (DistanceScorer, "__init__", 1),
         (DistanceScorer, "references", 1),
-        (track, "assess", 1),
-        (disclosure, "publish", 1),
+        (track_results, "assess", 1),
+        (track_results, "publish", 1),
         (truth_digest, "read_truth", 1),
     ],
 )

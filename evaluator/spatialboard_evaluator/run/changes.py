@@ -5,10 +5,11 @@ from datetime import date
 
 from spatialboard.bundles.refusals import EXPLANATIONS
 from spatialboard.kinds.task_metrics import kind_of
-from spatialboard.results.fingerprints import CAUSES, digest
+from spatialboard.results.fingerprints import CAUSES, digest, of_scores
 from spatialboard.results.formats import number
 from spatialboard.results.ledger import Change, Ledger, Move
 from spatialboard.results.schema import Results
+from spatialboard_evaluator.run.plan import TrackPlan
 from spatialboard_evaluator.run.reconcile import Outcome
 
 
@@ -24,10 +25,20 @@ def moves(before: Results | None, after: Results) -> list[Move]:
     ]
 
 
+def is_news(outcome: Outcome) -> bool:
+    """A change to the final part's truth alone is not, as messages may reach public logs."""
+    before, after = outcome.plan.previous, outcome.results
+    if before is None or outcome.plan.changed:
+        return True
+    return after.model_copy(update={"fingerprints": before.fingerprints}) != before
+
+
 def rescoring_causes(outcome: Outcome) -> list[str]:
     """Why scores of unchanged bundles may move. An architecture moves none."""
     plan = outcome.plan
-    return [name for name in plan.changed if name != "architectures"] if plan.previous else []
+    # Other scenes have other truth, which is no news.
+    no_cause = {"architectures", *["truth"] * ("parts" in plan.changed)}
+    return [name for name in plan.changed if name not in no_cause] if plan.previous else []
 
 
 def next_ledger(outcome: Outcome, moved: list[Move], day: date) -> Ledger:
@@ -36,18 +47,33 @@ def next_ledger(outcome: Outcome, moved: list[Move], day: date) -> Ledger:
     plan = outcome.plan
     causes = rescoring_causes(outcome)
     before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
-    replaced = {method for method, state in before.items() if after.get(method) != state}
+    replaced = {m for m, old in before.items() if m not in after or after[m].shown != old.shown}
     kept = [
         move
         for move in moved
         if (causes and (move.source != "scored" or move.method in before))
         or (move.method in replaced and move.before is not None and not move.slice)
     ]
-    if any(move.method in replaced for move in kept):
-        causes.append("bundles")
-    step = digest(plan.previous and plan.previous.fingerprints, plan.fingerprints, kept)
+    gone = replaced.intersection(move.method for move in kept)
+    causes += sorted({"excluded" if _exclusion(plan, method) else "bundles" for method in gone})
+    earlier = plan.previous and of_scores(plan.previous.fingerprints)
+    step = digest(earlier, of_scores(plan.fingerprints), kept)
     change = Change(day=day.isoformat(), causes=causes, step=step, moves=kept)
-    return Ledger(tries=outcome.tries, changes=recorded(plan.ledger, change))
+    changes = recorded(plan.past.ledger, change)
+    return Ledger(tries=outcome.tries, changes=changes, whole_tries=whole_tries(outcome))
+
+
+def whole_tries(outcome: Outcome) -> int | None:
+    before, ledger = outcome.plan.previous, outcome.plan.past.ledger
+    is_divided_now = before and not before.part and outcome.results.part
+    return (len(ledger.tries) or None) if is_divided_now else ledger.whole_tries
+
+
+def _exclusion(plan: TrackPlan, method: str) -> str | None:
+    """Of a method that had a state in the earlier results. Its folder may be gone."""
+    owner = plan.previous.bundles[method].owner if plan.previous else None
+    found = plan.board.config.excludes(plan.task.benchmark.name, method, owner)
+    return found[0] if found else None
 
 
 def recorded(ledger: Ledger, change: Change) -> list[Change]:
@@ -61,12 +87,14 @@ def report(outcome: Outcome, moved: list[Move]) -> Iterator[str]:
     before, after = plan.previous.bundles if plan.previous else {}, outcome.results.bundles
     causes = "; ".join(CAUSES[name] for name in rescoring_causes(outcome))
     yield plan.name + (f": {causes}" if causes else "")
+    if plan.of_task.parts and "parts" in plan.changed:
+        yield from (f"  {note}" for note in plan.of_task.parts.notes([plan.task]))
     for method in before | after:
         if method not in after:
-            yield f"  {method}: withdrawn"
+            yield f"  {method}: {_exclusion(plan, method) or 'withdrawn'}"
         elif (state := after[method]) != before.get(method):
             why = f" ({state.reason}). {EXPLANATIONS[state.reason]}" if state.reason else ""
-            yield f"  {method}: {state.state}{why}"
+            yield f"  {method}: {state.state}{why}" + " Its earlier row stays." * bool(state.kept)
     rows: dict[tuple[str, ...], list[str]] = {}
     for move in moved:
         # A row's first appearance or its withdrawal is news once, not once a slice.

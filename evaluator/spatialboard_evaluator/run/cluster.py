@@ -13,9 +13,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from spatialboard.errors import UserError
+from spatialboard_evaluator.run.bundle_scorer import Verdict
 from spatialboard_evaluator.run.failures import NotScored
 from spatialboard_evaluator.run.plan import Say
-from spatialboard_evaluator.run.workers import Verdict, Workers
+from spatialboard_evaluator.run.workers import Workers
 from spatialboard_evaluator.scorers.devices import choose_device
 
 # How long a scheduler may take to answer, and how long it may be without a worker.
@@ -71,11 +72,11 @@ def cluster_workers(address: str, device: str, say: Say) -> Iterator[Workers]:
         for description, count in sorted(Counter(found.values()).items()):
             say(f"{count} of the workers: scoring with {description}.")
 
-    def result(future: "Future[Verdict]") -> Verdict:
+    def result(future: "Future[list[Verdict]]") -> list[Verdict]:
         try:
             return future.result()
         except KilledWorker:
-            return NotScored("failed", "every worker that took it died")
+            return [NotScored("failed", "every worker that took it died")]
         except CancelledError:
             raise UserError(lost) from None
         except UserError as error:

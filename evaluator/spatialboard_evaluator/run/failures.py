@@ -19,6 +19,10 @@ class NotScored(NamedTuple):
     detail: str = ""
 
 
+class Undecided(UserError):
+    """A task is left as it is until a maintainer acts. The other tasks are scored."""
+
+
 class BoardChanged(UserError):
     """A bundle is no longer the one that the run was planned for."""
 

@@ -15,9 +15,10 @@ from urllib.parse import urljoin
 from spatialboard import atomic, limits
 from spatialboard.board.config import Config
 from spatialboard.board.folder import Board
-from spatialboard.board.submissions import BUNDLE_SUFFIX, RemoteBundle
+from spatialboard.board.submissions import RemoteBundle
 from spatialboard.bundles.refusals import Refusal
 from spatialboard.results.fingerprints import file_sha256
+from spatialboard_evaluator.run.kept_bundles import kept_file
 
 # Seconds to wait before each further attempt.
 PAUSES = (1.0, 4.0)
@@ -26,17 +27,9 @@ MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-def downloads_folder(board: Board, task: str, track: str) -> Path:
-    return board.private / "downloads" / task / track
-
-
-def kept_file(board: Board, bundle: RemoteBundle) -> Path:
-    return downloads_folder(board, bundle.task, bundle.track) / (bundle.sha256 + BUNDLE_SUFFIX)
-
-
 def fetch(board: Board, bundle: RemoteBundle) -> Path:
     """The bundle as a file, which had the stated checksum when it came. Raises a Refusal."""
-    path = kept_file(board, bundle)
+    path = kept_file(board, bundle.task, bundle.track, bundle.sha256)
     if path.is_file():
         return path
     deadline = time.monotonic() + board.config.downloads.seconds
@@ -55,7 +48,7 @@ def fetch(board: Board, bundle: RemoteBundle) -> Path:
 
 def discard_if_damaged(board: Board, bundle: RemoteBundle) -> bool:
     """Damage makes a bundle fail to open, so only then is a kept file worth hashing again."""
-    path = kept_file(board, bundle)
+    path = kept_file(board, bundle.task, bundle.track, bundle.sha256)
     if is_damaged := path.is_file() and file_sha256(path) != bundle.sha256:
         path.unlink()
     return is_damaged

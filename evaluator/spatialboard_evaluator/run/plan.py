@@ -1,31 +1,46 @@
 """What is on the board now: each track's truth, fingerprints and bundles. No torch, no scoring."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from spatialboard import limits
-from spatialboard.board.editions import ItemHistory
 from spatialboard.board.folder import Board
 from spatialboard.board.items import TRUTH_FILE
 from spatialboard.board.submissions import Entry, Method, read_methods
-from spatialboard.board.tasks import Task
+from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.bundles import keys
 from spatialboard.bundles.refusals import Reason, Refusal
 from spatialboard.check.slices import empty_slices, fields_in
-from spatialboard.errors import Problems, UserError
+from spatialboard.errors import Problems
 from spatialboard.kinds.sealing import inspect_bundle
 from spatialboard.machine import rarely_collecting
 from spatialboard.results import fingerprints as prints
 from spatialboard.results.item_history import Ruling, current_history, history_file, read_history
-from spatialboard.results.ledger import Ledger, ledger_file, read_ledger
-from spatialboard.results.schema import Results, read_results, results_file
-from spatialboard_evaluator.run.failures import BoardChanged
+from spatialboard.results.ledger import ledger_file
+from spatialboard.results.schema import Results, results_file
+from spatialboard_evaluator.run.failures import BoardChanged, Undecided
+from spatialboard_evaluator.run.repairs import Past, read_past
+from spatialboard_evaluator.run.seals import Seals
+from spatialboard_evaluator.run.task_plan import TaskPlan, parts_of
 from spatialboard_evaluator.run.truth_digest import fingerprinted_truth
-from spatialboard_evaluator.truth import Truth
+from spatialboard_evaluator.run.truth_history import TruthHistory, older_truth, trace_truth
 
 Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What the maintainer has ruled for this run."""
+
+    # By task: what the change to its items means.
+    rulings: Mapping[str, Ruling] = field(default_factory=dict)
+    # The tasks whose truth is right although it seems older, or may change by a few scenes.
+    truths: Collection[str] = ()
+    small_changes: Collection[str] = ()
+    trust_clock: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,22 +59,26 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class TrackPlan:
-    board: Board
-    key_ids: tuple[str, ...]
-    history: ItemHistory
-    # Whether this run adds to the history.
-    revised: bool
-    truth: Truth
+    of_task: TaskPlan
     track: str
     fingerprints: dict[str, str]
     candidates: list[Candidate]
     architectures: dict[str, str]
-    previous: Results | None
-    ledger: Ledger
+    past: Past
+    # None for open truth, whose history is git's.
+    truths: TruthHistory | None = None
+
+    @property
+    def board(self) -> Board:
+        return self.of_task.board
 
     @property
     def task(self) -> Task:
-        return self.truth.task
+        return self.of_task.task
+
+    @property
+    def previous(self) -> Results | None:
+        return self.past.results
 
     @property
     def name(self) -> str:
@@ -67,27 +86,25 @@ class TrackPlan:
 
     @property
     def changed(self) -> list[str]:
-        """The fingerprints that differ from those of the stored results."""
-        # Release 0.1.0 knew no editions.
-        before = {"edition": "1"} | self.previous.fingerprints if self.previous else {}
-        return [name for name, now in self.fingerprints.items() if before.get(name) != now]
+        """What the scores depend on, and is not as it was for the stored results."""
+        before = prints.of_scores(self.previous.fingerprints) if self.previous else {}
+        now = prints.of_scores(self.fingerprints)
+        return [name for name in now if before.get(name) != now[name]]
 
     def cache_key(self, *parts: object) -> str:
-        return prints.digest([self.fingerprints[name] for name in prints.OF_TERMS], parts)
-
-
-class Undecided(UserError):
-    """A task's questions have changed, and a maintainer must say whether its bundles count."""
+        of_scores = prints.of_scores(self.fingerprints)
+        return prints.digest([of_scores[name] for name in prints.OF_TERMS], parts)
 
 
 @rarely_collecting()
 def plan_board(
-    board: Board, say: Say, rulings: Mapping[str, Ruling]
+    seals: Seals, say: Say, decisions: Decisions
 ) -> tuple[list[TrackPlan], dict[Task, str]]:
-    """A plan for each track of each open task, and the tasks that wait for a ruling, with why.
+    """A plan for each track of each open task, and the tasks that wait for a maintainer, with why.
 
     A missing or wrong key or truth raises.
     """
+    board = seals.board
     _refuse_links(board)
     methods = read_methods(board)
     entered = defaultdict(list)
@@ -97,71 +114,123 @@ def plan_board(
     plans: list[TrackPlan] = []
     held = {}
     with Problems() as problems:
-        for task in board.tasks.values():
+        for benchmark in board.benchmarks.values():
             with problems.collect():
-                try:
-                    plans += _plan_task(board, task, methods, entered, rulings.get(task.id))
-                except Undecided as undecided:
-                    held[task] = str(undecided)
-    for task in {*held, *(plan.task for plan in plans)}:
-        for track in task.spec.tracks:
-            entered.pop((task.id, track), None)
+                # Before the items are read, for the reason that the truth is digested first.
+                public = {
+                    (task.id, track): prints.public_fingerprints(task, track)
+                    for task in benchmark.tasks.values()
+                    for track in task.spec.tracks
+                }
+                for of_task, undecided in _plan_tasks(board, benchmark, methods, decisions):
+                    try:
+                        if undecided:
+                            raise Undecided(undecided)
+                        tracks = [
+                            _plan_track(seals, of_task, key[1], public[key], methods, entered[key])
+                            for key in public
+                            if key[0] == of_task.task.id
+                        ]
+                        plans += _guarded(tracks, of_task.task.id in decisions.truths)
+                    except Undecided as error:
+                        held[of_task.task] = str(error)
     for (name, track), entries in entered.items():
-        for entry in entries:
+        for entry in () if _is_listed(board, name, track) else entries:
             say(f"{entry.method}: not scored on {name!r} ({track!r}), which is not an open track.")
     return plans, held
 
 
-def _plan_task(
-    board: Board,
-    task: Task,
+def _is_listed(board: Board, name: str, track: str) -> bool:
+    """Whether the track is open, or closed with its leaderboard kept."""
+    if not (task := board.tasks.get(name)) or track not in task.spec.tracks:
+        return False
+    return bool(task.items) or results_file(board, name, track).exists()
+
+
+def _plan_tasks(
+    board: Board, benchmark: Benchmark, methods: Mapping[str, Method], decisions: Decisions
+) -> Iterator[tuple[TaskPlan, str | None]]:
+    """Each open task, with what a maintainer must first decide about its items."""
+    truths, key_ids = [], tuple(keys.public_keys(board))
+    with Problems() as problems:
+        for task in benchmark.tasks.values():
+            with problems.collect():
+                if task.items:
+                    keys.require_private_keys(board)
+                    truths.append(truth := fingerprinted_truth(board, task, key_ids))
+                    sides = (side.lines for side in (truth.hidden, truth.open) if side)
+                    empty_slices(task, fields_in(chain(task.items, *sides)))
+    parts = parts_of(board, benchmark, truths, key_ids)
+    for truth in truths:
+        task, past = truth.task, read_history(board, truth.task)
+        ruling, small = decisions.rulings.get(task.id), task.id in decisions.small_changes
+        history, undecided = current_history(board, task, past, methods, ruling)
+        own = parts if truth.hidden else None
+        yield TaskPlan(board, key_ids, history, history is not past, truth, own, small), undecided
+
+
+def _plan_track(
+    seals: Seals,
+    of_task: TaskPlan,
+    track: str,
+    public: dict[str, str],
     methods: Mapping[str, Method],
-    entered: Mapping[tuple[str, str], list[Entry]],
-    ruling: Ruling | None,
-) -> Iterator[TrackPlan]:
-    # Before the items are read, for the reason that the truth is digested first.
-    public = {track: prints.public_fingerprints(task, track) for track in task.spec.tracks}
-    if not task.items:
-        return
-    keys.require_private_keys(board)
-    key_ids = tuple(keys.public_keys(board))
-    truth, of_truth = fingerprinted_truth(board, task, key_ids)
-    empty_slices(task, fields_in((*task.items, *truth.lines)))
-    past = read_history(board, task)
-    history, undecided = current_history(board, task, past, methods, ruling)
-    if undecided:
-        raise Undecided(undecided)
-    of_task = {"truth": of_truth, "edition": str(history.edition)}
-    for track in task.spec.tracks:
-        entries = entered[task.id, track]
-        built = prints.architectures({entry.method: methods[entry.method] for entry in entries})
-        yield TrackPlan(
-            board,
-            key_ids,
-            history,
-            history is not past,
-            truth,
-            track,
-            of_task | public[track] | {"architectures": prints.digest(built)},
-            [_candidate(task, each, methods[each.method], key_ids, history) for each in entries],
-            built,
-            read_results(board, task.id, track),
-            read_ledger(board, task.id, track),
-        )
+    entries: list[Entry],
+) -> TrackPlan:
+    built = prints.architectures({entry.method: methods[entry.method] for entry in entries})
+    return TrackPlan(
+        of_task,
+        track,
+        of_task.fingerprints | public | {"architectures": prints.digest(built)},
+        [_candidate(of_task, entry, methods[entry.method]) for entry in entries],
+        built,
+        read_past(seals, of_task.task.id, track),
+    )
 
 
-def _candidate(
-    task: Task, entry: Entry, method: Method, key_ids: Sequence[str], history: ItemHistory
-) -> Candidate:
-    if method.submission is None:
+def _guarded(tracks: list[TrackPlan], accepts_truth: bool) -> list[TrackPlan]:
+    """Stops a task whose hidden truth has gone back, or would be given away by its change."""
+    of_task = tracks[0].of_task
+    if of_task.truth.hidden is None:
+        return tracks
+    sealed = [plan for plan in tracks if plan.previous and plan.past.is_sealed]
+    published = sealed[0].previous.fingerprints if sealed and sealed[0].previous else {}
+    truths = trace_truth(
+        of_task.board,
+        of_task.task,
+        of_task.truth.fingerprint,
+        published.get("truth"),
+        accepts_truth,
+    )
+    if truths.newer and (not sealed or "truth" in sealed[0].changed):
+        truths.save()
+        raise Undecided(older_truth(of_task.board, of_task.task))
+    if not accepts_truth:
+        of_task.require_same_draw(published)
+    if of_task.sets and any(plan.changed for plan in tracks):
+        of_task.sets.require_distance("score")
+    # If only the final part's truth has gone back, it is `finalize` that stops. Were `score` to,
+    # its exit code would depend on that truth.
+    kept = {"truth": truths.newer} if truths.newer else {}
+    return [replace(plan, fingerprints=plan.fingerprints | kept, truths=truths) for plan in tracks]
+
+
+def _candidate(of_task: TaskPlan, entry: Entry, method: Method) -> Candidate:
+    task, owner = of_task.task, method.submission.owner if method.submission else None
+    if excluded := of_task.board.config.excludes(task.benchmark.name, method.id, owner):
+        return Candidate(entry, owner, None, excluded[0])
+    if owner is None:
         return Candidate(entry, None, None, "bad-submission")
-    owner, source = method.submission.owner, entry.source
-    if not isinstance(source, Path):
+    return inspected(of_task, entry, owner)
+
+
+def inspected(of_task: TaskPlan, entry: Entry, owner: str) -> Candidate:
+    if not isinstance(source := entry.source, Path):
         return Candidate(entry, owner, source.sha256)
     try:
         if source.lstat().st_size > limits.BUNDLE_IN_GIT_BYTES:
             raise Refusal("too-large")
-        inspect_bundle(source, entry, owner, task, key_ids, history)
+        inspect_bundle(source, entry, owner, of_task.task, of_task.key_ids, of_task.history)
         return Candidate(entry, owner, prints.file_sha256(source))
     except Refusal as refusal:
         return Candidate(entry, owner, None, refusal.reason)
@@ -179,7 +248,7 @@ def _refuse_links(board: Board) -> None:
                 problems.add(f"{path}: is a symbolic link. Put the file or folder itself there.")
 
     check(board.submissions, board.results, board.root / keys.PUBLIC_FILE)
-    check(*board.root.glob("benchmarks/*/benchmark.yml"))
+    check(*board.root.glob("benchmarks/*/benchmark.yml"), *board.results.glob("*/*.json"))
     for task in board.tasks.values():
         check(task.items_file, task.folder / TRUTH_FILE, task.benchmark.folder / "reported.csv")
         check(history_file(board, task))

@@ -14,6 +14,7 @@ from spatialboard.board.folder import Board
 from spatialboard.board.git import Git, GitError
 from spatialboard.errors import UserError, examples
 from spatialboard.opening import open_board
+from spatialboard_evaluator.run.arrivals import History
 from spatialboard_evaluator.run.plan import Say
 from spatialboard_evaluator.run.score import RunSummary, ScoreOptions, score_board
 
@@ -54,7 +55,8 @@ def score_and_push(board: Board, run: ScoreOptions) -> RunSummary:
     _mention_unpushed(upstream, commit, run.say)
     for _ in range(ATTEMPTS):
         copy = _check_out(git, commit, board.private.resolve())
-        summary = score_board(open_board(copy.folder / prefix, board.private), run)
+        history = History(git, commit, upstream.remote)
+        summary = score_board(open_board(copy.folder / prefix, board.private), run, history)
         if run.dry:
             return summary
         if scored := _commit_results(copy, prefix, commit, summary.lines):
@@ -109,13 +111,15 @@ def _check_out(git: Git, commit: str, private: Path) -> Git:
 
 
 def _commit_results(copy: Git, prefix: str, parent: str, lines: list[str]) -> str | None:
-    if not lines:
+    if not (copy.folder / prefix / "results").exists():
         return None
     copy("add", "--all", "--force", "--", f"{prefix}results")
+    if (tree := copy("write-tree")) == copy("rev-parse", f"{parent}^{{tree}}"):
+        return None
     # Only names that the board has checked: a commit message can close issues and mention people.
     tracks = [line for line in lines if not line.startswith(" ")][:_LINES_IN_MESSAGE]
     message = "\n".join([_SUBJECT, "", *tracks])
-    return copy("commit-tree", copy("write-tree"), "-p", parent, "-m", message)
+    return copy("commit-tree", tree, "-p", parent, "-m", message)
 
 
 def _catch_up(board: Board, upstream: Upstream, commit: str, say: Say) -> None:

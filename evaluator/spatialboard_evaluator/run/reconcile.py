@@ -1,7 +1,7 @@
 """Works out what one track's results and ledger should be, doing only what is outstanding."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -12,15 +12,21 @@ from spatialboard.errors import UserError
 from spatialboard.results.fingerprints import OF_TERMS
 from spatialboard.results.ledger import Allowance, Try
 from spatialboard.results.schema import BundleState, Results
+from spatialboard_evaluator.run.bundle_scorer import BundleScorer, Verdict
 from spatialboard_evaluator.run.cache import Cache, keep_only
 from spatialboard_evaluator.run.failures import NotScored, whereabouts
-from spatialboard_evaluator.run.fetch import downloads_folder, kept_file
-from spatialboard_evaluator.run.plan import Candidate, Say, TrackPlan
-from spatialboard_evaluator.run.workers import BundleScorer, Verdict, Workers
+from spatialboard_evaluator.run.kept_bundles import keep, kept_entry, kept_file, kept_folder
+from spatialboard_evaluator.run.plan import Candidate, Say, TrackPlan, inspected
+from spatialboard_evaluator.run.workers import Workers
 from spatialboard_evaluator.terms import Terms
 
 # Reasons that are found by opening a file, and hold for as long as it and the code are the same.
 _FOUND_INSIDE = {"does-not-open", "bad-content", "too-large", "wrong-form"}
+# Under these a method has no row at all. Under any other, that of its earlier bundle stays.
+_OF_THE_METHOD = {"bad-submission", "disqualified", "barred"}
+
+# Why a new bundle must wait for the challenge's dates, if it must.
+Timing = Callable[[Candidate], Reason | None]
 
 
 @dataclass(frozen=True)
@@ -31,33 +37,32 @@ class Outcome:
 
 
 class Reconciler:
-    def __init__(self, plan: TrackPlan, workers: Workers, day: date, say: Say) -> None:
-        self.plan, self.workers, self.day, self.say = plan, workers, day, say
-        self.examiner = BundleScorer(
-            plan.board,
-            plan.key_ids,
-            plan.history,
-            plan.truth,
-            plan.track,
-            workers.device,
-            plan.fingerprints,
-        )
+    def __init__(
+        self, plan: TrackPlan, workers: Workers, day: date, timing: Timing, say: Say
+    ) -> None:
+        self.plan, self.workers, self.day, self.timing, self.say = plan, workers, day, timing, say
+        of_task = plan.of_task
+        self.examiner = BundleScorer.of(of_task, of_task.pieces, plan.track, workers.device)
         self.cache = Cache(plan.board.cache / plan.task.id / plan.track)
         self.candidates = {candidate.entry.method: candidate for candidate in plan.candidates}
         self.before = plan.previous.bundles if plan.previous else {}
         # By method: None once it is scored, else why not.
         self.verdicts: dict[str, Reason | None] = {}
+        # By method, for a bundle that is not scored: the earlier one, if its row can stay.
+        self.stand_ins: dict[str, Candidate | None] = {}
         self.admitted: list[Candidate] = []
         self.claims = Counter(c.sha256 for c in plan.candidates)
-        self.claims.update(t.sha256 for t in plan.ledger.tries)
+        self.claims.update(t.sha256 for t in plan.past.ledger.tries)
+        self.worked_out = False
 
     def run(self) -> Outcome:
         self.settle_bundles()
         plan, results = self.plan, self.plan.previous
-        was = {m: state.sha256 for m, state in self.before.items() if state.state == "scored"}
-        if results is None or plan.changed or {c.method: c.sha256 for c in self.scored()} != was:
+        was = {method: state.shown for method, state in self.before.items() if state.shown}
+        afresh = plan.changed or not plan.past.is_sealed or plan.of_task.accepts_small_change
+        if results is None or afresh or {m: c.sha256 for m, c in self.rows().items()} != was:
             self.examine(self.scored())
-            results = self.statistics()
+            results, self.worked_out = self.statistics(), True
         states = {method: self.state(candidate) for method, candidate in self.candidates.items()}
         update = {"fingerprints": plan.fingerprints, "bundles": states}
         return Outcome(plan, results.model_copy(update=update), self.tries())
@@ -65,8 +70,40 @@ class Reconciler:
     def scored(self) -> list[Candidate]:
         return [c for method, c in self.candidates.items() if self.verdicts[method] is None]
 
+    def rows(self) -> dict[str, Candidate]:
+        """By method, the bundle that its row is scored from."""
+        return {method: row for method in self.candidates if (row := self.row(method))}
+
+    def row(self, method: str) -> Candidate | None:
+        if self.verdicts[method] is None:
+            return self.candidates[method]
+        if method not in self.stand_ins:
+            self.stand_ins[method] = self.stand_in(self.candidates[method])
+        return self.stand_ins[method]
+
+    def stand_in(self, candidate: Candidate) -> Candidate | None:
+        state, owner = self.before.get(candidate.method), candidate.owner
+        if not (state and state.shown and owner == state.owner) or owner is None:
+            return None
+        if state.shown == candidate.sha256 or self.verdicts[candidate.method] in _OF_THE_METHOD:
+            return None
+        if not (entry := kept_entry(self.plan.board, candidate.entry, state.shown)):
+            self.say(
+                f"{self.plan.name}: {candidate.method} loses its row for now, because this "
+                "private folder has no copy of its earlier bundle."
+            )
+            return None
+        if (earlier := inspected(self.plan.of_task, entry, owner)).fault:
+            return None
+        for _, verdict in self.work_out([] if self.cache.has(self.key(earlier)) else [earlier]):
+            if isinstance(verdict, NotScored):
+                if verdict.reason == "failed":
+                    raise self.cannot_rescore(earlier, verdict)
+                return None
+        return earlier
+
     def tries(self) -> list[Try]:
-        return self.plan.ledger.tries + [
+        return self.plan.past.ledger.tries + [
             Try(self.day.isoformat(), c.owner, c.method, c.sha256)
             for c in self.admitted
             if self.verdicts[c.method] is None and c.owner and c.sha256
@@ -74,7 +111,7 @@ class Reconciler:
 
     def settle_bundles(self) -> None:
         rescoring = any(name in OF_TERMS for name in self.plan.changed)
-        tried = {(t.method, t.sha256) for t in self.plan.ledger.tries}
+        tried = {(t.method, t.sha256) for t in self.plan.past.ledger.tries}
         again: list[Candidate] = []
         new: list[Candidate] = []
         for method, candidate in self.candidates.items():
@@ -84,6 +121,8 @@ class Reconciler:
                 self.verdicts[method] = None
             elif self.was_scored(candidate) or (method, candidate.sha256) in tried:
                 again.append(candidate)
+            elif reason := self.timing(candidate):
+                self.verdicts[method] = reason
             else:
                 new.append(candidate)
         self.examine(again)
@@ -104,7 +143,11 @@ class Reconciler:
         return state if same else None
 
     def was_scored(self, candidate: Candidate) -> bool:
-        return (state := self.earlier(candidate)) is not None and state.state == "scored"
+        state = self.before.get(candidate.method)
+        return state is not None and (state.shown, state.owner) == (
+            candidate.sha256,
+            candidate.owner,
+        )
 
     def known_refusal(self, candidate: Candidate, rescoring: bool) -> Reason | None:
         if not isinstance(candidate.entry.source, Path):
@@ -118,7 +161,7 @@ class Reconciler:
     def link_key(self, candidate: Candidate) -> str:
         """Covers all that could turn a refused download into a good one."""
         config = self.plan.board.config
-        rules = (config.hosts, config.downloads.mib, self.plan.key_ids)
+        rules = (config.hosts, config.downloads.mib, self.plan.of_task.key_ids)
         return self.plan.cache_key(self.key(candidate), repr(candidate.entry.source), rules)
 
     def examine(self, candidates: list[Candidate]) -> None:
@@ -147,7 +190,8 @@ class Reconciler:
             self.cache.put_refusal(self.link_key(candidate), verdict.reason)
             # At once, so that refused files cannot fill the disk. But anyone can name another's.
             if self.claims[source.sha256] == 1:
-                kept_file(self.plan.board, source).unlink(missing_ok=True)
+                kept = kept_file(self.plan.board, source.task, source.track, source.sha256)
+                kept.unlink(missing_ok=True)
 
     def cannot_rescore(self, candidate: Candidate, verdict: NotScored) -> UserError:
         return UserError(
@@ -157,7 +201,8 @@ class Reconciler:
         )
 
     def load(self, method: str) -> Terms:
-        candidate = self.candidates[method]
+        candidate = self.row(method)
+        assert candidate
         if (terms := self.cache.get(self.key(candidate))) is not None:
             return terms
         [(_, verdict)] = self.work_out([candidate])
@@ -167,51 +212,49 @@ class Reconciler:
 
     def statistics(self) -> Results:
         """If they fail, newcomers that make them fail are set aside. Any other failure raises."""
-        from spatialboard_evaluator.disclosure import publish
-        from spatialboard_evaluator.statistics.track import assess
+        from spatialboard_evaluator.run.track_results import live_results
 
-        plan, references = self.plan, self.examiner.references()
+        references = {piece: self.examiner.references(piece) for piece in self.examiner.pieces}
 
-        def attempt(candidates: list[Candidate]) -> Results | Exception:
-            methods = [candidate.method for candidate in candidates]
+        def attempt(methods: Collection[str]) -> Results | Exception:
             try:
-                return publish(
-                    assess(
-                        plan.truth, plan.track, methods, self.load, references, plan.architectures
-                    )
-                )
+                return live_results(self.plan, list(methods), self.load, references)
             except (UserError, OSError):
                 raise
             except Exception as error:
                 return error
 
-        found = attempt(self.scored())
+        found = attempt(self.rows())
         if isinstance(found, Exception) and isinstance(attempt([]), Results):
             for candidate in self.scored():
                 if not self.was_scored(candidate) and isinstance(
-                    alone := attempt([candidate]), Exception
+                    alone := attempt([candidate.method]), Exception
                 ):
                     self.set_aside(candidate, NotScored("failed", whereabouts(alone)))
-            found = attempt(self.scored())
+            found = attempt(self.rows())
         if isinstance(found, Exception):
             raise found
         return found
 
     def state(self, candidate: Candidate) -> BundleState:
-        reason = self.verdicts[candidate.method]
+        reason, earlier = self.verdicts[candidate.method], self.row(candidate.method)
         return BundleState(
             state="scored" if reason is None else "waiting" if reason in PASSING else "refused",
             reason=reason,
             owner=candidate.owner,
             sha256=candidate.sha256,
+            kept=earlier.sha256 if earlier and reason else None,
         )
 
-    def tidy(self) -> None:
-        """Drops from the private folder what no later run can need."""
-        plan, live = self.plan, [c for c in self.plan.candidates if c.sha256]
-        links = [c for c in live if not isinstance(c.entry.source, Path)]
-        keep_only(self.cache.folder, {*map(self.key, live), *map(self.link_key, links)})
-        wanted = {t.sha256 for t in self.tries()}
+    def tidy(self, on_time: Collection[str]) -> None:
+        """Keeps a copy of each row's bundle, and drops what no later run can need."""
+        plan, rows = self.plan, self.rows().values()
+        present = [c for c in (*plan.candidates, *rows) if c.sha256]
+        links = [c for c in plan.candidates if c.sha256 and not isinstance(c.entry.source, Path)]
+        keep_only(self.cache.folder, {*map(self.key, present), *map(self.link_key, links)})
+        wanted = {*on_time, *(t.sha256 for t in self.tries())}
         wanted |= {c.sha256 or "" for c in links if self.verdicts[c.method] in (None, *PASSING)}
-        folder = downloads_folder(plan.board, plan.task.id, plan.track)
+        folder = kept_folder(plan.board, plan.task.id, plan.track)
         keep_only(folder, {sha256 + BUNDLE_SUFFIX for sha256 in wanted})
+        for row in rows:
+            keep(plan.board, row.entry, row.sha256 or "")

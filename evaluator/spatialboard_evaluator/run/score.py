@@ -2,28 +2,38 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
-from spatialboard import atomic
+from spatialboard import atomic, clock
 from spatialboard.board.editions import Cause
 from spatialboard.board.folder import Board
-from spatialboard.clock import today
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
+from spatialboard.results.finals import Final, phase_of
 from spatialboard.results.fingerprints import CAUSES
-from spatialboard.results.item_history import Ruling, history_file
+from spatialboard.results.item_history import history_file
 from spatialboard.results.ledger import ledger_file
 from spatialboard.results.schema import results_file, stored_text
-from spatialboard_evaluator.run import changes, closed_tracks
-from spatialboard_evaluator.run.failures import BoardChanged, discreetly
-from spatialboard_evaluator.run.plan import Say, plan_board
-from spatialboard_evaluator.run.reconcile import Reconciler
-from spatialboard_evaluator.run.workers import Workers, work_folder
+from spatialboard_evaluator.run import changes, clock_check, removed_tracks, repairs
+from spatialboard_evaluator.run.arrivals import History, own_history
+from spatialboard_evaluator.run.bundle_scorer import work_folder
+from spatialboard_evaluator.run.challenges import Challenge, challenge_of
+from spatialboard_evaluator.run.deadline import Ledgers, deadline_file
+from spatialboard_evaluator.run.failures import BoardChanged, Undecided, discreetly
+from spatialboard_evaluator.run.plan import Decisions, Say, plan_board
+from spatialboard_evaluator.run.reconcile import Outcome, Reconciler
+from spatialboard_evaluator.run.seals import Seals
+from spatialboard_evaluator.run.task_plan import save_draw
+from spatialboard_evaluator.run.workers import Workers
 
 _RESTARTS = 3
 _RECORDED: dict[Cause, str] = {
@@ -41,8 +51,9 @@ class ScoreOptions:
     workers: Workers
     dry: bool
     say: Say
-    # By task: what the maintainer says of the change to its items.
-    rulings: Mapping[str, Ruling]
+    decisions: Decisions
+    # Adds a final ranking to what the run writes.
+    finalize: Callable[["Run"], None] | None = None
 
 
 class RunSummary(NamedTuple):
@@ -50,6 +61,8 @@ class RunSummary(NamedTuple):
     lines: list[str]
     # For each task that was left as it is: what a maintainer must decide.
     undecided: list[str]
+    # To call once results/ is public.
+    remember: Callable[[], None]
 
 
 @contextmanager
@@ -69,55 +82,166 @@ def only_run(board: Board) -> Iterator[None]:
         lock.release()
 
 
-def score_board(board: Board, run: ScoreOptions) -> RunSummary:
-    """Brings results/ up to date."""
+def score_board(board: Board, options: ScoreOptions, history: History | None = None) -> RunSummary:
+    """Brings results/ up to date. Without `history`, that of the board's own checkout is used."""
     with discreetly():
         for _ in range(_RESTARTS):
             with contextlib.suppress(BoardChanged):
-                return _score(board, run)
-            run.say("A bundle changed in mid-run. Starting again; what is scored is kept.")
+                return Run(board, options, history).finish()
+            options.say("A bundle changed in mid-run. Starting again; what is scored is kept.")
             board = open_board(board.root, board.private)
-        return _score(board, run)
+        return Run(board, options, history).finish()
 
 
-def _score(board: Board, run: ScoreOptions) -> RunSummary:
-    day, (plans, held) = today(), plan_board(board, run.say, run.rulings)
-    tasks = {*held, *(plan.task for plan in plans)}
-    leftovers = closed_tracks.left_behind(board, {(t.id, k) for t in tasks for k in t.spec.tracks})
-    reconcilers = [Reconciler(plan, run.workers, day, run.say) for plan in plans]
-    lines: list[str] = []
-    files = {}
-    # These are written first, so that no score is public without the ruling behind it.
-    revised = []
-    for task, plan in {plan.task: plan for plan in plans}.items():
-        last = _RECORDED[plan.history.revisions[-1].cause]
-        if plan.revised:
-            files[history_file(board, task)] = stored_text(plan.history)
-            revised.append(f"{task.id}: {last}")
-        elif task.id in run.rulings:
-            run.say(f"{task.id}: --{run.rulings[task.id]} changes nothing. Last time: {last}.")
-    for reconciler in reconcilers:
+class Run:
+    """Works out every file first. Only `finish` writes to results/."""
+
+    def __init__(self, board: Board, options: ScoreOptions, history: History | None) -> None:
+        self.board, self.options, self.seals, self._history = board, options, Seals(board), history
+        self.lines: list[str] = []
+        # In the order in which they are written. None deletes a file.
+        self.files: dict[Path, bytes | None] = {}
+        # Writes to the private folder that must come before any of those.
+        self.first: list[Callable[[], None]] = []
+        self.plans, self.held = plan_board(self.seals, options.say, options.decisions)
+        self.undecided = list(self.held.values())
+        self.day = self._check_clock()
+        self.finals = self._mend_frozen()
+        self.challenges = {name: self._challenge(name) for name in board.benchmarks}
+        self.reconcilers = [
+            Reconciler(plan, options.workers, self.day, challenge.timing, options.say)
+            for plan in self.plans
+            for challenge in [self.challenges[plan.task.benchmark.name]]
+        ]
+        revised = self._record_items()
+        self.outcomes = [self._reconcile(reconciler) for reconciler in self.reconcilers]
+        self._retire()
+        if options.decisions.rulings or not self.lines:
+            self.lines += revised
+
+    @cached_property
+    def history(self) -> History | None:
+        return self._history or own_history(self.board)
+
+    @property
+    def ledgers(self) -> Ledgers:
+        return {(plan.task.id, plan.track): plan.past.ledger for plan in self.plans}
+
+    def _check_clock(self) -> date:
+        if not any(plan.task.hidden or plan.task.benchmark.spec.closes for plan in self.plans):
+            return clock.today()
+        trusted = self.options.decisions.trust_clock
+        day = clock_check.checked_day(self.board, self.ledgers.values(), trusted)
+        self.first.append(partial(clock_check.record_run, self.board, day))
+        for at, plan in enumerate(self.plans if trusted else ()):
+            if (ledger := clock_check.redated(plan.past.ledger, day)) != plan.past.ledger:
+                said = [*plan.past.repairs, f"{plan.name}: later dates are set back to {day}"]
+                past = replace(plan.past, ledger=ledger, is_intact=False, repairs=said)
+                self.plans[at] = replace(plan, past=past)
+        return day
+
+    @contextmanager
+    def _unless_undecided(self) -> Iterator[None]:
+        try:
+            yield
+        except Undecided as error:
+            self.undecided.append(str(error))
+
+    def _mend_frozen(self) -> list[Final]:
+        """Returns the final rankings, those too whose public file is missing."""
+        finals: list[Final] = []
+        closed = [task for task in self.board.tasks.values() if not task.items]
+        for path, record in repairs.frozen_files(self.seals, closed):
+            with self._unless_undecided():
+                if mended := repairs.mend_frozen(self.seals, path, record):
+                    self.files[path] = mended[0]
+                    self.lines.append(mended[1])
+            if record is Final:
+                found = self.seals.read(path, Final).record
+                finals += filter(None, [found or self.seals.last_published(path, Final)])
+        return finals
+
+    def _challenge(self, name: str) -> Challenge:
+        benchmark, path = self.board.benchmarks[name], deadline_file(self.board, name)
+        phase = phase_of(benchmark, self.finals)
+        challenge, is_new = challenge_of(
+            self.seals, benchmark, phase, lambda: self.history, self.ledgers
+        )
+        if challenge.deadline and is_new:
+            self.files[path] = self.seals.sealed(path, challenge.deadline)
+            count = len(challenge.deadline.entries)
+            self.lines.append(
+                f"{name}: closed on {benchmark.spec.closes}; bundles in time: {count}"
+            )
+        elif phase in ("upcoming", "running") and path.exists():
+            self._delete(path)
+            self.lines.append(f"{name}: takes entries again")
+        return challenge
+
+    def _record_items(self) -> list[str]:
+        """These are written first, so that no score is public without the ruling behind it."""
+        revised, rulings = [], self.options.decisions.rulings
+        for plan in {plan.task: plan.of_task for plan in self.plans}.values():
+            task, last = plan.task, _RECORDED[plan.history.revisions[-1].cause]
+            if plan.revised:
+                self.files[history_file(self.board, task)] = stored_text(plan.history).encode()
+                revised.append(f"{task.id}: {last}")
+            elif task.id in rulings:
+                said = f"{task.id}: --{rulings[task.id]} changes nothing. Last time: {last}."
+                self.options.say(said)
+        return revised
+
+    def _reconcile(self, reconciler: Reconciler) -> Outcome:
         plan, outcome = reconciler.plan, reconciler.run()
-        if outcome.results == plan.previous:
-            continue
+        if parts := plan.of_task.parts:
+            self.first.append(partial(save_draw, self.board, plan.task.benchmark.name, parts.draw))
+        if plan.truths:
+            self.first.append(plan.truths.save)
+        if reconciler.worked_out and plan.of_task.sets:
+            self.first.append(partial(plan.of_task.sets.save, outcome.results))
+        if outcome.results == plan.previous and plan.past.is_intact:
+            return outcome
         moved = changes.moves(plan.previous, outcome.results)
-        lines += changes.report(outcome, moved)
+        self.lines += plan.past.repairs
+        if changes.is_news(outcome):
+            self.lines += changes.report(outcome, moved)
         # No score may be public without its try, so the ledger goes first.
-        ledger = changes.next_ledger(outcome, moved, day)
-        files[ledger_file(board, plan.task.id, plan.track)] = stored_text(ledger)
-        files[results_file(board, plan.task.id, plan.track)] = stored_text(outcome.results)
-    lines += (f"{old.task} ({old.track}): {CAUSES['closed']}" for old, _ in leftovers)
-    if run.rulings or not lines:
-        lines += revised
-    summary = RunSummary(lines, list(held.values()))
-    if run.dry:
-        return summary
+        ledger = changes.next_ledger(outcome, moved, self.day)
+        self.write(ledger_file(self.board, plan.task.id, plan.track), ledger)
+        self.write(results_file(self.board, plan.task.id, plan.track), outcome.results)
+        return outcome
 
-    atomic.sweep(board.results)
-    for path, text in files.items():
-        atomic.write(path, text)
-    for results, ledger in leftovers:
-        closed_tracks.retire(board, results, ledger, day)
-    for reconciler in reconcilers:
-        reconciler.tidy()
-    return summary
+    def _retire(self) -> None:
+        for task, track in removed_tracks.left_behind(self.board):
+            with self._unless_undecided():
+                past = repairs.read_past(self.seals, task, track)
+                ledger = removed_tracks.last_ledger(past, self.day)
+                self.write(ledger_file(self.board, task, track), ledger)
+                self._delete(results_file(self.board, task, track))
+                self.lines.append(f"{task} ({track}): {CAUSES['closed']}")
+                cache = self.board.cache / task / track
+                self.first.append(partial(shutil.rmtree, cache, ignore_errors=True))
+
+    def write(self, path: Path, record: BaseModel) -> None:
+        self.files[path] = self.seals.sealed(path, record)
+
+    def _delete(self, path: Path) -> None:
+        self.files[path] = None
+        self.seals.forget(path)
+
+    def finish(self) -> RunSummary:
+        if self.options.finalize:
+            self.options.finalize(self)
+        if self.options.dry:
+            return RunSummary(self.lines, self.undecided, lambda: None)
+        for write in self.first:
+            write()
+        atomic.sweep(self.board.results)
+        for path, content in self.files.items():
+            if content is None:
+                path.unlink()
+            else:
+                atomic.write(path, content)
+        for reconciler in self.reconcilers:
+            reconciler.tidy(self.challenges[reconciler.plan.task.benchmark.name].on_time)
+        return RunSummary(self.lines, self.undecided, self.seals.remember)

@@ -5,6 +5,7 @@ import hmac
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spatialboard import atomic
@@ -16,27 +17,55 @@ from spatialboard.results.fingerprints import digest, file_sha256, text_digest
 from spatialboard_evaluator.truth import Truth, read_truth
 
 
-def fingerprinted_truth(board: Board, task: Task, key_ids: Sequence[str]) -> tuple[Truth, str]:
-    # Digested before it is read: an edit in between then makes the next run score again, where
-    # the other order would pass off the old truth's scores as the new one's.
-    file = board.truth_folder(task) / TRUTH_FILE
-    text = text_digest(file) if file.is_file() else None
-    truth = read_truth(board, task)
-    plain = digest(text, _map_digests(board, truth))
-    if not task.hidden:
-        return truth, plain
+@dataclass(frozen=True, eq=False)
+class TaskTruth:
+    """All the truth of one task. Each side is None if the task has no items on it."""
+
+    task: Task
+    hidden: Truth | None
+    open: Truth | None
+    # Of the hidden side, or of the open side if there is no other.
+    fingerprint: str
+    _of_open: str
+    _of_files: dict[Path, str]
+    _secret: bytes
+
+    def keyed(self, *parts: object) -> str:
+        return hmac.new(self._secret, digest(*parts).encode(), "sha256").hexdigest()[:32]
+
+    def fingerprint_of(self, part: Truth | None) -> str:
+        """Of a part of the hidden side, with the open side. The rest has no bearing on it."""
+        lines = [line.model_dump_json() for line in part.lines] if part else []
+        files = [self._of_files[file] for file in part.files()] if part else []
+        return self.keyed(self._of_open, lines, files)
+
+
+def fingerprinted_truth(board: Board, task: Task, key_ids: Sequence[str]) -> TaskTruth:
+    texts, truths = {}, {}
+    for name, side in (("open", task.open_side), ("hidden", task.hidden_side)):
+        if side.items:
+            # Digested before it is read: an edit in between then makes the next run score again,
+            # where the other order would pass off the old truth's scores as the new one's.
+            file = board.truth_folder(side) / TRUTH_FILE
+            texts[name] = text_digest(file) if file.is_file() else None
+            truths[name] = read_truth(board, side)
+    files = {name: truth.files() for name, truth in truths.items()}
+    of_files = _map_digests(board, task, [file for each in files.values() for file in each])
+    plain = {name: (texts[name], [of_files[file] for file in files[name]]) for name in truths}
     # From the oldest key, so that rotating the key does not look like a new truth.
-    key = keys.private_key(board, key_ids[-1]).private_bytes_raw()
-    secret = hmac.digest(key, b"spatialboard truth fingerprint", "sha256")
-    return truth, hmac.new(secret, plain.encode(), "sha256").hexdigest()[:32]
+    secret = keys.secret(board, key_ids[-1], "truth fingerprint")
+    of_open = digest(*plain["open"]) if "open" in plain else ""
+    found = TaskTruth(
+        task, truths.get("hidden"), truths.get("open"), of_open, of_open, of_files, secret
+    )
+    return replace(found, fingerprint=found.keyed(*plain["hidden"])) if found.hidden else found
 
 
-def _map_digests(board: Board, truth: Truth) -> list[str]:
+def _map_digests(board: Board, task: Task, files: list[Path]) -> dict[Path, str]:
     """Maps run to gigabytes, so a file's digest is remembered until the file is touched."""
-    files = truth.files()
     if not files:
-        return []
-    memo = board.cache / truth.task.id / "maps.json"
+        return {}
+    memo = board.cache / task.id / "maps.json"
     known: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
         known = json.loads(memo.read_bytes())
@@ -47,7 +76,7 @@ def _map_digests(board: Board, truth: Truth) -> list[str]:
     digests = {stamp: known[stamp] for stamp in stamps.values()}
     with contextlib.suppress(FileNotFoundError):
         atomic.write(memo, json.dumps(digests))
-    return [digests[stamps[path]] for path in files]
+    return {path: digests[stamp] for path, stamp in stamps.items()}
 
 
 def _stamp(path: Path) -> str:

@@ -35,6 +35,7 @@ class MatchingScorer(Scorer):
         self.poses = self.floats([line.pose for line in self.lines])
         self.queries = self.floats([_padded(item.queries, 2) for item in self.items])
         self.asked = self.floats([len(i.queries or ()) or MATCHES_A_PAIR for i in self.items])
+        self.diagonals = length(self.floats([item.sizes[1] for item in self.items]))
         self.has_queries = self.xp.isfinite(self.queries[:, 0, 0])
 
     def score(self, predictions: Array) -> Terms:
@@ -69,7 +70,9 @@ class MatchingScorer(Scorer):
         true_targets = self.carry(sources, 0, self.poses)
         returned = self.carry(true_targets, 1, xp.linalg.inv(self.poses))
         checkable = length(returned - sources) <= ROUND_TRIP
-        return xp.where(checkable, length(targets - true_targets), np.nan)
+        # Unbounded, one far point could carry many of the truth's bits into the mean.
+        errors = xp.minimum(length(targets - true_targets), self.diagonals[:, None])
+        return xp.where(checkable, errors, np.nan)
 
     def carry(self, pixels: Array, view: int, poses: Array) -> Array:
         """Where pixels (pairs, 5, 2) of one view fall in the other; NaN if nothing was measured."""

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,7 @@ class Subset:
         )
 
 
+@lru_cache(maxsize=4)
 def make_subsets(truth: Truth) -> list[Subset]:
     """Each split that has items, followed by its slices' levels in their order."""
     task, items = truth.task, truth.task.items

@@ -49,6 +49,8 @@ def make_demo(folder: Path, run_command: RunCommand, say: Callable[[str], None])
         write_captures(captures)
         write_record(board, PRACTICE, MintRecord(seed=SEED, sorted_frames=True))
         command("mint", captures, "--name", PRACTICE)
+        path = open_board(folder).benchmarks[PRACTICE].folder / "benchmark.yml"
+        atomic.write(path, path.read_text("utf-8") + "holdout: 0\n")
         board = open_board(folder)
         for baseline in BASELINES:
             say(f"$ spatialboard pack ... --method {baseline.id}")

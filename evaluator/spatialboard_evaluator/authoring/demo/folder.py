@@ -13,7 +13,13 @@ from spatialboard.errors import UserError, examples
 # Lists each file that a demo made, with its SHA-256. It is empty while the demo runs.
 MANIFEST = ".spatialboard-demo"
 # Scoring, building and file managers write these again.
-MADE_AGAIN = ("site/", "results/", f"{PRIVATE_FOLDER}/{CACHE_FOLDER}/", ".DS_Store", MANIFEST)
+MADE_AGAIN = (
+    "site/",
+    "results/",
+    ".DS_Store",
+    MANIFEST,
+    *(f"{PRIVATE_FOLDER}/{name}/" for name in (CACHE_FOLDER, "downloads", "history", "published")),
+)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def staged(board: Board) -> Iterator[Board]:
 
 
 def _remove_if_unused(private: Path) -> None:
-    if [path.name for path in private.iterdir()] == [".gitignore"]:
+    if {path.name for path in private.iterdir()} <= {".git", ".gitignore"}:
         shutil.rmtree(private)
 
 

@@ -1,0 +1,97 @@
+"""When files reached the board, as far as its git history proves it."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from spatialboard import clock
+from spatialboard.board.config import CONFIG_FILE
+from spatialboard.board.folder import Board
+from spatialboard.board.git import Git
+from spatialboard.errors import UserError
+
+_DAY_SECONDS = 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    # Runs in the board's folder.
+    git: Git
+    head: str
+    # Set if the commit is scored as a remote has it, so that no file can be uncommitted.
+    remote: str | None = None
+
+    def _log(self, *arguments: str) -> list[str]:
+        return self.git("-c", "log.showSignature=false", "log", *arguments).splitlines()
+
+    @cached_property
+    def _landings(self) -> list[tuple[str, int, str]]:
+        """Each state of the branch, oldest first: its commit, time and committer."""
+        if self.git("rev-parse", "--is-shallow-repository") == "true":
+            if self.remote is None:
+                raise UserError(
+                    f"{self.git.folder}: is a shallow clone, so it does not show when entries "
+                    "came. Run `git fetch --unshallow`."
+                )
+            self.git("fetch", "--quiet", "--unshallow", "--no-tags", self.remote, self.head)
+        lines = self._log("--first-parent", "--reverse", "--format=%H %ct %ce", self.head)
+        parts = (line.split(" ", 2) for line in lines)
+        return [(commit, int(time or 0), committer) for commit, time, committer in parts]
+
+    def last_before(self, deadline: datetime) -> str | None:
+        """The branch's last state before the deadline.
+
+        A commit has whatever date its maker gives it. So no entrant's date counts, but only that
+        of whoever merged, and nothing is in time that comes after a commit that was late.
+        """
+        landings, found = self._landings, None
+        entrants = set(self._log("--no-merges", "--format=%ae", self.head, "--", "submissions"))
+        entrants -= set(self._log("--format=%ce", self.head, "--", CONFIG_FILE, "results"))
+        for commit, time, committer in landings:
+            if committer in entrants or time > clock.now().timestamp() + _DAY_SECONDS:
+                continue
+            if time >= deadline.timestamp():
+                break
+            found = commit
+        return found
+
+    def turn_of(self, commit: str, name: str, text: str | None = None) -> int:
+        """Rises with the state in which a file last changed, or got this text, up to a commit."""
+        search = ["-m", "-i", f"-S{text}"] if text else []
+        found = self._log("-1", "--first-parent", "-s", "--format=%H", *search, commit, "--", name)
+        return self._turns.get(found[0], 0) if found else 0
+
+    @cached_property
+    def _turns(self) -> dict[str, int]:
+        return {landing[0]: turn for turn, landing in enumerate(self._landings, start=1)}
+
+    @cached_property
+    def uncommitted(self) -> set[str]:
+        """The files in submissions/ that are not as the head has them."""
+        if self.remote:
+            return set()
+        changed = self.git.paths(
+            "diff", "--name-only", "--relative", self.head, "--", "submissions"
+        )
+        return {*changed, *self.git.paths("ls-files", "--others", "--", "submissions")}
+
+    def export_submissions(self, commit: str, root: Path) -> None:
+        """Writes submissions/ as a commit has it into an empty folder."""
+        if not (tree := self.git.ask("rev-parse", "--verify", f"{commit}:./submissions")):
+            return
+        (folder := root.resolve() / "submissions").mkdir()
+        places = {
+            "GIT_DIR": self.git("rev-parse", "--absolute-git-dir"),
+            "GIT_WORK_TREE": os.fspath(folder),
+            "GIT_INDEX_FILE": os.fspath(folder.with_name("index")),
+        }
+        Git(folder, places)("read-tree", "--reset", "-u", "--no-sparse-checkout", tree)
+
+
+def own_history(board: Board) -> History | None:
+    """Of the checkout that the board lies in. None if git has no commit of it."""
+    git = Git(board.root.resolve())
+    is_tracked = git.ask("rev-parse", "--verify", f"HEAD:./{CONFIG_FILE}")
+    return History(git, git("rev-parse", "HEAD")) if is_tracked else None

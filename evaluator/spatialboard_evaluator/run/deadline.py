@@ -1,0 +1,159 @@
+"""results/B/deadline.json: the entries that were in when a challenge closed, scored or not.
+
+The first run after the deadline writes it, so nothing that comes later can pass for in time.
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from spatialboard import limits
+from spatialboard.board.folder import Board
+from spatialboard.board.records import FORMAT, Format, Record
+from spatialboard.board.submissions import DESCRIPTION, Entry, Method, read_methods
+from spatialboard.board.tasks import Benchmark
+from spatialboard.results.fingerprints import entry_sha256
+from spatialboard.results.ledger import Day, Ledger
+from spatialboard_evaluator.run.arrivals import History
+from spatialboard_evaluator.run.kept_bundles import keep, kept_file
+
+# By task and track.
+Ledgers = Mapping[tuple[str, str], Ledger]
+
+
+class Entered(NamedTuple):
+    task: str
+    track: str
+    method: str
+    owner: str
+    sha256: str
+    # Empty for a file.
+    url: str
+    # Whether its owner had marked the method as their entry.
+    marked: bool
+
+
+class Deadline(Record):
+    format: Format = FORMAT
+    closes: Day
+    # The board's last commit before the deadline.
+    commit: str | None = None
+    # Of an owner's entries on a track, the latest stands last.
+    entries: list[Entered]
+    seal: str | None = None
+
+
+class _Found(NamedTuple):
+    entered: Entered
+    # The file that names the bundle or is it, and the commit that it was read from.
+    file: Path | None
+    commit: str | None
+
+
+def deadline_file(board: Board, benchmark: str) -> Path:
+    return board.results / benchmark / "deadline.json"
+
+
+def entries_now(
+    board: Board, benchmark: Benchmark, history: History | None, ledgers: Ledgers
+) -> list[Entered]:
+    found = [
+        _Found(entered, file, history.head if history and _in_git(board, history, file) else None)
+        for entered, file in _entries(board, benchmark, read_methods(board))
+    ]
+    return _in_order(found, history, ledgers)
+
+
+def settle(
+    board: Board, benchmark: Benchmark, history: History | None, ledgers: Ledgers
+) -> Deadline:
+    """An entry was in time if the ledger, git or this machine's disk shows that it was."""
+    deadline, closes = benchmark.spec.deadline, benchmark.spec.closes
+    assert deadline and closes
+    commit, methods = history and history.last_before(deadline), read_methods(board)
+    found = []
+    for (task, track), ledger in ledgers.items():
+        for past in ledger.tries if task.startswith(f"{benchmark.name}/") else ():
+            described = methods[past.method].submission if past.method in methods else None
+            if described and date.fromisoformat(past.day) <= closes:
+                marked = described.final and not commit
+                entered = Entered(task, track, past.method, past.owner, past.sha256, "", marked)
+                found.append(_Found(entered, None, None))
+    if history and commit:
+        with _submissions_at(board, history, commit) as then:
+            found += (_Found(*each, commit) for each in _entries(board, benchmark, then))
+    for entered, file in _entries(board, benchmark, methods):
+        # Unlike the time of a file's content, that of its status cannot be set.
+        was_here = file.lstat().st_ctime < deadline.timestamp()
+        if was_here and not (history and _in_git(board, history, file)):
+            found.append(_Found(entered, file, None))
+    latest = {each.entered[:3]: each for each in found}
+    entries = _in_order(list(latest.values()), history, ledgers)
+    return Deadline(closes=closes.isoformat(), commit=commit, entries=entries)
+
+
+def keep_again(
+    board: Board, benchmark: Benchmark, history: History | None, deadline: Deadline
+) -> None:
+    """Another machine may have met the deadline, and so have the only copies outside git."""
+    files = (kept_file(board, e.task, e.track, e.sha256) for e in deadline.entries if not e.url)
+    if history and deadline.commit and not all(file.exists() for file in files):
+        with _submissions_at(board, history, deadline.commit) as then:
+            list(_entries(board, benchmark, then))
+
+
+@contextmanager
+def _submissions_at(board: Board, history: History, commit: str) -> Iterator[dict[str, Method]]:
+    (scratch := board.private / "work").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=scratch) as root:
+        history.export_submissions(commit, Path(root))
+        yield read_methods(replace(board, root=Path(root)))
+
+
+def _entries(
+    board: Board, benchmark: Benchmark, methods: Mapping[str, Method]
+) -> Iterator[tuple[Entered, Path]]:
+    """Keeps a copy of each bundle, since its owner may yet replace it."""
+    tracks = {(task.id, track) for task in benchmark.tasks.values() for track in task.spec.tracks}
+    for method in methods.values():
+        for entry in method.entries:
+            if method.submission is None or (entry.task, entry.track) not in tracks:
+                continue
+            if sha256 := entry_sha256(entry, limits.BUNDLE_IN_GIT_BYTES):
+                keep(board, entry, sha256)
+                url, file = _whereabouts(method, entry)
+                owner, marked = method.submission.owner, method.submission.final
+                yield Entered(entry.task, entry.track, method.id, owner, sha256, url, marked), file
+
+
+def _whereabouts(method: Method, entry: Entry) -> tuple[str, Path]:
+    source = entry.source
+    return ("", source) if isinstance(source, Path) else (source.url, method.folder / DESCRIPTION)
+
+
+def _in_git(board: Board, history: History, file: Path) -> bool:
+    return file.relative_to(board.root).as_posix() not in history.uncommitted
+
+
+def _in_order(found: list[_Found], history: History | None, ledgers: Ledgers) -> list[Entered]:
+    rivals = Counter((e.task, e.track, e.owner) for e, _, _ in found)
+    days = {past.sha256: past.day for ledger in ledgers.values() for past in ledger.tries}
+
+    def arrival(each: _Found) -> tuple[int, str, int]:
+        entered, file, commit = each
+        day = days.get(entered.sha256, date.max.isoformat())
+        if rivals[entered.task, entered.track, entered.owner] == 1:
+            return 0, "", 0
+        if history and commit and file:
+            name = f"submissions/{entered.method}/{file.name}"
+            return history.turn_of(commit, name, entered.sha256 if entered.url else None), day, 0
+        return sys.maxsize, day, file.lstat().st_mtime_ns if file else 0
+
+    ordered = sorted(found, key=lambda each: (*each.entered[:2], arrival(each), each.entered))
+    return [each.entered for each in ordered]

@@ -1,0 +1,41 @@
+"""Private copies of bundles, for when submissions/ holds a later one that does not count yet."""
+
+import hashlib
+from pathlib import Path
+
+from spatialboard import atomic, limits
+from spatialboard.board.folder import Board
+from spatialboard.board.submissions import BUNDLE_SUFFIX, Entry, RemoteBundle
+from spatialboard.results.fingerprints import file_sha256
+
+
+def kept_folder(board: Board, task: str, track: str) -> Path:
+    return board.private / "downloads" / task / track
+
+
+def kept_file(board: Board, task: str, track: str, sha256: str) -> Path:
+    return kept_folder(board, task, track) / (sha256 + BUNDLE_SUFFIX)
+
+
+def keep(board: Board, entry: Entry, sha256: str) -> None:
+    """A bundle at a URL is kept when it is downloaded."""
+    copy = kept_file(board, entry.task, entry.track, sha256)
+    if isinstance(entry.source, Path) and not copy.exists():
+        try:
+            content = entry.source.read_bytes()
+        except FileNotFoundError:
+            return
+        if hashlib.sha256(content).hexdigest() == sha256:
+            with atomic.replacing(copy, durable=False) as file:
+                file.write(content)
+
+
+def kept_entry(board: Board, like: Entry, sha256: str) -> Entry | None:
+    """The same method's entry with the kept bundle as its source, if that is here."""
+    copy = kept_file(board, like.task, like.track, sha256)
+    if not copy.is_file():
+        return None
+    if copy.stat().st_size > limits.BUNDLE_IN_GIT_BYTES:
+        remote = RemoteBundle(task=like.task, track=like.track, url="", sha256=sha256)
+        return Entry(like.method, like.task, like.track, remote)
+    return Entry(like.method, like.task, like.track, copy) if file_sha256(copy) == sha256 else None

@@ -1,0 +1,75 @@
+"""From each row's terms to what may be published of a track: its live tables, or its final ones."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from spatialboard.board.items import Item
+from spatialboard.board.tasks import Task
+from spatialboard.kinds.task_metrics import own_ranking
+from spatialboard.results.schema import ANALYSES, Results
+from spatialboard_evaluator.disclosure import Gate, publish
+from spatialboard_evaluator.run.plan import TrackPlan
+from spatialboard_evaluator.statistics.track import assess
+from spatialboard_evaluator.terms import Terms, of_piece, without_variants
+from spatialboard_evaluator.truth import Truth
+
+Load = Callable[[str], Terms]
+
+
+def live_results(
+    plan: TrackPlan, methods: list[str], load: Load, references: Mapping[str, Mapping[str, Terms]]
+) -> Results:
+    task, parts, sets = plan.task, plan.of_task.parts, plan.of_task.sets
+    gate = Gate(
+        siblings=_siblings(task, parts.is_live if parts else lambda *_: True),
+        too_close=sets.too_close.keys() if sets else (),
+    )
+
+    def of(piece: str, truth: Truth) -> Results:
+        def terms(method: str) -> Terms:
+            found = of_piece(piece, load(method))
+            # A second reading of a bundle would let it probe the truth, and spare its own row.
+            return without_variants(found) if parts and truth.task.hidden else found
+
+        rivals = references[piece]
+        return publish(assess(truth, plan.track, methods, terms, rivals, plan.architectures), gate)
+
+    found = [of(piece, truth) for piece, truth in plan.of_task.pieces.items()]
+    order = {split: at for at, split in enumerate(task.spec.splits)}
+    analyses = {name: [f for r in found for f in r.analyses.get(name, ())] for name in ANALYSES}
+    cells = [cell for results in found for cell in results.cells]
+    return Results.model_construct(
+        task=task.id,
+        track=plan.track,
+        ranked_by=own_ranking(task),
+        protocol=task.spec.protocol_name,
+        part="live" if parts else None,
+        held_out=plan.of_task.held_out or None,
+        withheld=[each for results in found for each in results.withheld],
+        cells=sorted(cells, key=lambda cell: order[cell.split]) if len(found) > 1 else cells,
+        analyses={name: findings for name, findings in analyses.items() if findings},
+    )
+
+
+def final_results(
+    plan: TrackPlan, final: Truth, methods: list[str], load: Load, references: Mapping[str, Terms]
+) -> Results:
+    parts = plan.of_task.parts
+    assert parts
+    built = {method: name for method, name in plan.architectures.items() if method in methods}
+    # Whole splits only, since each slice would wear the final part down further.
+    spec = final.task.spec.model_copy(update={"slices": {}})
+    whole = replace(
+        final, task=Task(final.task.benchmark, final.task.name, spec).with_items(final.task.items)
+    )
+    assessment = assess(
+        whole, plan.track, methods, lambda m: of_piece("final", load(m)), references, built
+    )
+    gate = Gate(siblings=_siblings(plan.task, lambda _, item: parts.is_final(item)))
+    return publish(assessment, gate).model_copy(update={"part": "final"})
+
+
+def _siblings(task: Task, is_scored: Callable[[Task, Item], bool]) -> Callable[[], list[Task]]:
+    """The benchmark's other tasks, on the same part. They are listed only if they are needed."""
+    others = [other.hidden_side for other in task.benchmark.tasks.values() if other is not task]
+    return lambda: [t.with_items(item for item in t.items if is_scored(t, item)) for t in others]

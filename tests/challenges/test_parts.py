@@ -1,0 +1,172 @@
+"""The draw of live and final scenes."""
+
+import json
+import random
+import shutil
+from collections import Counter
+
+import pytest
+
+from spatialboard.board.items import Item
+from spatialboard.opening import open_board
+from spatialboard_evaluator.parts import Draw, divide, unit_of
+from tests.boards import add_task, new_board, snapshot
+from tests.challenges.contest import (
+    CUP,
+    IDS,
+    column,
+    contest,
+    define,
+    drawn,
+    enter,
+    final_column,
+    finalize,
+    set_questions,
+)
+from tests.commands import run
+from tests.run.lab import edit, ledger, stored, truth_file
+
+
+def test_half_is_live_by_default_and_only_that_half_is_scored(board):
+    run("score", board=board)
+    live, final = drawn(board, "live"), drawn(board, "final")
+    assert (len(live), sorted(live + final)) == (20, IDS)
+    enter(board, "m", live[:5] + final)
+    run("score", board=board)
+    assert column(board) == {"m": 25}
+    assert "test, live part" in run("table", CUP, board=board).out
+
+
+@pytest.mark.parametrize(
+    ("fields", "n"),
+    [
+        ({"labels_published": True}, 40),
+        ({"holdout": 0}, 40),
+        ({"holdout": 0.3}, 28),
+        ({"holdout": 0.05}, 30),
+    ],
+)
+def test_the_share_that_is_held_out(board, fields, n):
+    define(board, **fields)
+    run("score", board=board)
+    assert {cell[8] for cell in stored(board, CUP)["cells"]} == {n}
+
+
+def test_a_split_of_nineteen_is_held_out_whole_until_it_has_twenty(board):
+    set_questions(board, IDS[:19])
+    enter(board, "m", IDS[:19])
+    assert "It has 19, and needs 1 more" in run("score", board=board).out
+    assert stored(board, CUP)["cells"] == []
+    assert "Held out whole" in run("table", CUP, board=board).out
+    grown = shutil.copytree(board, board.parent / "grown")
+    set_questions(grown, IDS[:20])
+    run("score", board=grown)
+    assert len(drawn(grown, "live")) == len(drawn(grown, "final")) == 10
+
+    finalize(board)
+    assert final_column(board) == {"m": 100}
+    # Those nineteen have now had a public score as the final part.
+    set_questions(board, IDS[:30])
+    run("score", board=board)
+    assert set(drawn(board, "final")) >= set(IDS[:19])
+    assert len(drawn(board, "live")) >= 10
+
+
+def test_an_author_may_choose_and_the_rest_is_drawn(board):
+    for name, part in (("q00", "live"), ("q01", "Final"), ("q02", "final")):
+        edit(truth_file(board, CUP), f'"{name}"', f'"{name}", "part": "{part}"')
+    run("score", board=board)
+    assert "q00" in drawn(board, "live")
+    assert {"q01", "q02"} <= set(drawn(board, "final"))
+    edit(truth_file(board, CUP), '"live"', '"final"')
+    assert "A scene never moves" in run("score", board=board, expect=1).err
+    edit(truth_file(board, CUP), '"final"', '"private"')
+    assert "other than live or final" in run("score", board=board, expect=1).err
+
+
+def test_a_chosen_final_part_is_not_scored_because_holdout_is_zero(board):
+    set_questions(board, IDS, part="final")
+    define(board, holdout=0)
+    assert "Take one of the two out" in run("score", board=board, expect=1).err
+    assert not (board / "results").exists()
+
+
+@pytest.mark.parametrize("twin", ["flipped/0007", "0007_flipped", "Flipped-0007", "0007.flipped"])
+def test_a_flipped_twin_is_drawn_with_its_item(twin):
+    for plain in ("0007", "regular/0007"):
+        assert unit_of(Item(id=twin, split="flipped")) == unit_of(Item(id=plain, split="regular"))
+    assert unit_of(Item(id=twin, split="flipped")) != unit_of(Item(id="0008", split="regular"))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_benchmark_is_divided_soundly_as_it_grows(tmp_path, seed):
+    """Three tasks of two splits share scenes at random, and gain more three times."""
+    chance, root = random.Random(seed), new_board(tmp_path)
+    splits = {(task, split): set() for task in "abc" for split in ("x", "y")}
+    draw, was_live = Draw(secret=str(seed)), {}
+    for _ in range(3):
+        for scenes in splits.values():
+            start = chance.randrange(150)
+            scenes |= set(range(start, start + chance.choice([1, 5, 12, 20, 21, 45])))
+        for task in "abc":
+            items = [
+                {"id": f"{split}{n}", "split": split, "scene": f"s{n}", "options": ["A", "B"]}
+                for split in ("x", "y")
+                for n in sorted(splits[task, split])
+            ]
+            add_task(root, f"b/{task}", items, [], kind="choice", holdout=None)
+        benchmark = open_board(root).benchmarks["b"]
+        parts = divide(benchmark, draw, {})
+        assert list(parts.draw.units.items())[: len(draw.units)] == list(draw.units.items())
+        assert divide(benchmark, parts.draw, {}).draw == parts.draw
+        for (task, split), scenes in splits.items():
+            counts = Counter(parts.draw.units.get(f"scene s{n}") for n in scenes)
+            if (f"b/{task}", split) in parts.held:
+                assert not was_live.get((task, split))
+                fresh = [f"scene s{n}" for n in scenes if f"scene s{n}" not in draw.units]
+                assert "live" not in map(parts.draw.units.get, fresh)
+            else:
+                assert min(counts["live"], counts["final"]) >= 10 and not counts[None]
+                was_live[task, split] = True
+        draw = parts.draw
+
+
+def test_two_machines_with_the_key_draw_alike_and_another_key_does_not(board, tmp_path):
+    twin, stranger = shutil.copytree(board, tmp_path / "twin"), contest(tmp_path / "stranger")
+    for each in (board, twin, stranger):
+        run("score", board=each)
+    assert drawn(board, "live") == drawn(twin, "live") != drawn(stranger, "live")
+
+
+def test_a_lost_draw_is_not_silently_made_again(board):
+    run("score", board=board)
+    set_questions(board, IDS + [f"more{n}" for n in range(60)])
+    run("score", board=board)
+    before = snapshot(board / "results")
+    (board / ".private/truth/cup/parts.json").unlink()
+    assert "is not the draw" in run("score", board=board, expect=1).err
+    assert snapshot(board / "results") == before
+
+
+def test_a_board_that_was_scored_whole_keeps_its_old_figures_and_says_so(board):
+    define(board, holdout=0)
+    enter(board, "m", IDS[:30])
+    run("score", board=board)
+    define(board, holdout=None)
+    assert "the scenes in the live part changed" in run("score", board=board).out
+    [change] = ledger(board, CUP)["changes"]
+    assert "parts" in change["causes"] and "truth" not in change["causes"]
+    finalize(board)
+    [track] = json.loads((board / "results/cup/round-1.final.json").read_text())["tracks"]
+    assert track["whole_tries"] == 1
+    assert column(board)["m"] + final_column(board)["m"] == 2 * 75
+
+
+def test_a_cited_figure_is_not_ranked_against_half_of_its_items(board):
+    (board / "benchmarks/cup/reported.csv").write_text(
+        "task,split,method,metric,value,n,same_items,source\n"
+        "quiz,test,Paper,accuracy,90.0,40,yes,https://example.org/paper\n"
+    )
+    enter(board, "m", IDS[:8])
+    run("score", board=board)
+    assert column(board, "rank") == {"m": 1}
