@@ -8,6 +8,7 @@ import pytest
 
 from tests.challenges.contest import CUP, IDS, column, define, enter, final_column, finalize
 from tests.commands import run
+from tests.manual import blocks
 from tests.run.lab import configure, edit, git, set_clock, states
 
 DEADLINE = "2027-03-11T12:00"
@@ -223,3 +224,17 @@ def test_pack_and_check_tell_a_researcher_about_dates_and_rulings(hub):
     assert "Two accounts." in pack(expect=1).err
     shutil.move(shelved, desk / "submissions/m")
     assert "Two accounts." in check(expect=1)
+
+
+def test_the_manuals_challenge_runs(board, monkeypatch):
+    found = blocks("challenges.md")
+    for name, block in (("benchmarks/cup/benchmark.yml", "dates"), ("board.yml", "rulings")):
+        (board / name).write_text((board / name).read_text() + found[block])
+    set_clock(monkeypatch, "2027-04-01", made=board)
+    for method, owner in (("m", "ada"), ("copycat", "eve"), ("other", "octocat")):
+        enter(board, method, IDS, owner=owner)
+    run("score", board=board)
+    set_clock(monkeypatch, "2027-06-01T12:00")
+    for line in found["finalize"].splitlines():
+        run(*line.split()[1:], board=board)
+    assert final_column(board, name="cvpr-2027") == {"m": 100}

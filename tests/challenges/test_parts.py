@@ -5,12 +5,14 @@ import random
 import shutil
 from collections import Counter
 
+import numpy as np
 import pytest
 
-from spatialboard.board.items import Item
+from spatialboard.board.items import Item, json_lines
+from spatialboard.forms.maps.predictions import Maps
 from spatialboard.opening import open_board
 from spatialboard_evaluator.parts import Draw, divide, unit_of
-from tests.boards import add_task, new_board, snapshot
+from tests.boards import add_task, new_board, snapshot, submit
 from tests.challenges.contest import (
     CUP,
     IDS,
@@ -23,8 +25,8 @@ from tests.challenges.contest import (
     finalize,
     set_questions,
 )
-from tests.commands import run
-from tests.run.lab import edit, ledger, stored, truth_file
+from tests.commands import run, table
+from tests.run.lab import edit, flat_frame, ledger, states, stored, truth_file
 
 
 def test_half_is_live_by_default_and_only_that_half_is_scored(board):
@@ -170,3 +172,39 @@ def test_a_cited_figure_is_not_ranked_against_half_of_its_items(board):
     enter(board, "m", IDS[:8])
     run("score", board=board)
     assert column(board, "rank") == {"m": 1}
+
+
+def test_an_open_split_is_scored_whole_beside_the_live_part(tmp_path):
+    root, ids = new_board(tmp_path), [f"v{n}" for n in range(4)]
+    items = [
+        {"id": name, "split": "val" if name in ids else "test", "options": ["A", "B"]}
+        for name in ids + IDS
+    ]
+    lines = [{"id": item["id"], "answer": "A"} for item in items]
+    task = add_task(root, CUP, items, lines[4:], kind="choice", holdout=None, open_splits=["val"])
+    (task.folder / "truth.jsonl").write_text(json_lines(lines[:4]))
+    run("score", board=root)
+    enter(root, "m", ids[:3] + drawn(root, "live")[:5] + drawn(root, "final")[:2])
+    finalize(root)
+    found = {
+        key[0]: (c["value"], c["n"])
+        for key, c in table(root, CUP).items()
+        if key[2:] == ("m", "accuracy")
+    }
+    assert found == {"val": (75, 4), "test": (25, 20)}
+    assert {key[0] for key in table(root, CUP, "--final", "round-1")} == {"test"}
+    assert final_column(root) == {"m": 10}
+    edit(task.folder / "truth.jsonl", '"A"', '"B"')
+    assert "val, m: accuracy 75.00 → 50.00" in run("score", board=root).out
+
+
+def test_damage_to_a_final_frame_is_found_at_once(tmp_path):
+    root, names = new_board(tmp_path), [f"{n:02}" for n in range(20)]
+    items = [{"id": name, "split": "test", "width": 8, "height": 6} for name in names]
+    lines = [{"id": n, "depth": "wall.npy", "part": "live" if n < "10" else "final"} for n in names]
+    task = add_task(root, "cup/depth", items, lines, kind="dense", holdout=None)
+    np.save(truth_file(root, task.id).with_name("wall.npy"), flat_frame(2).values)
+    path = submit(root, task, "m", Maps("depth", lambda _: flat_frame(3)))
+    path.write_bytes(path.read_bytes()[:-4] + b"oops")
+    run("score", board=root)
+    assert states(root, task.id) == {"m": "does-not-open"}

@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 from spatialboard_evaluator.run import bundle_scorer, cluster
 from spatialboard_evaluator.run.cache import Cache
 from tests.boards import snapshot
+from tests.challenges.contest import IDS, contest, enter, finalize
 from tests.commands import run
 from tests.run.lab import answer, edit, measure, states, truth_file
 
@@ -58,6 +59,16 @@ def test_two_workers_give_the_bytes_of_a_local_run(crowded, client):
     assert states(crowded)["spoiled"] == "does-not-open"
     done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(done) == 2 and all(done.values())
+
+
+def test_workers_score_the_live_and_the_final_part_as_a_local_run_does(tmp_path, client):
+    board = contest(tmp_path / "board")
+    for n in range(3):
+        enter(board, f"m{n}", IDS[: 10 * n])
+    twin = shutil.copytree(board, tmp_path / "twin")
+    finalize(twin)
+    finalize(board, "round-1", "--scheduler", client.scheduler.address)
+    assert snapshot(board / "results") == snapshot(twin / "results")
 
 
 def test_workers_use_their_own_private_folder_and_refuse_another_truth(crowded, client, tmp_path):

@@ -50,6 +50,13 @@ def matching_task(root, stereo, item_fields=None, truth_fields=None):
     return task
 
 
+@pytest.mark.parametrize("far", [1e4, 2.0**40, 3e38])
+def test_an_error_is_at_most_the_diagonal_so_it_carries_no_bits(tmp_path, values, stereo, far):
+    task, probe = matching_task(tmp_path, stereo), pick(stereo[2])
+    probe[0, 0, 2] = far
+    assert values(tmp_path, task, probe)["epe"] == approx(np.hypot(741, 500) / 100, abs=0.01)
+
+
 def test_true_shifted_and_occluded_matches(tmp_path, values, stereo):
     task, true = matching_task(tmp_path, stereo), pick(stereo[2])
     exact = values(tmp_path, task, np.asarray(true))
