@@ -5,9 +5,12 @@ from urllib.parse import urlencode
 
 from spatialboard.board.folder import Board
 from spatialboard.board.tasks import Benchmark, Task
+from spatialboard.results.finals import address_of
 from spatialboard.results.leaderboard import Row, RowKey, Table
 
 _HEADER_LETTERS = 108
+
+final_page = address_of
 
 
 def web_link(url: str | None) -> str | None:
@@ -40,6 +43,11 @@ def view_of(table: Table) -> str:
 
 def table_page(table: Table) -> str:
     return task_page(table.task) + view_of(table)
+
+
+def final_tab(table: Table) -> str:
+    """The value of `table` that opens it on the page of its final ranking."""
+    return f"{table.task.name}/{table.track}/{table.split}"
 
 
 def method_page(key: RowKey) -> str:

@@ -47,6 +47,7 @@ def analyses_of(ranked: Leaderboard) -> dict[str, Analyses]:
                 f"{name}={against}" if against else name,
                 tuple(_as_analysed(name, first.kind, metric) for metric in metrics),
                 tuple(rows),
+                part=ranked.overall[split].part if split else None,
             )
     return found
 
@@ -61,9 +62,11 @@ def _mirrored(name: str, finding: Finding) -> Finding:
 
 
 def _described(ranked: Leaderboard) -> dict[RowKey, Row]:
+    # A final ranking cites nothing, and must not depend on today's reported.csv.
+    cites = any(f.source == "reported" for findings in ranked.analyses.values() for f in findings)
     known: dict[RowKey, Row] = {
         ("reported", name): Row(name, "reported", c.details, {}, c.is_reference, url=c.url)
-        for name, c in read_reported(ranked.task.benchmark).methods.items()
+        for name, c in (read_reported(ranked.task.benchmark).methods.items() if cites else ())
     }
     return known | {row.key: row for table in ranked.overall.values() for row in table.rows}
 

@@ -9,6 +9,7 @@ from spatialboard_generator.mkdocs_run import run_mkdocs, write_config
 from spatialboard_generator.output import replacing_folder
 from spatialboard_generator.pages.benchmark import benchmark_files
 from spatialboard_generator.pages.changes import changes_files
+from spatialboard_generator.pages.final import final_files
 from spatialboard_generator.pages.guides import guide_files
 from spatialboard_generator.pages.home import home_files
 from spatialboard_generator.pages.method import method_files
@@ -51,6 +52,8 @@ def _files(site: Site, renderer: Renderer) -> Iterator[File]:
         yield from benchmark_files(site, renderer, benchmark)
     for task in site.board.tasks.values():
         yield from task_files(site, renderer, task)
+    for ranking in site.finals:
+        yield from final_files(site, renderer, ranking)
     yield from method_files(site, renderer)
     yield from changes_files(site, renderer)
     yield from guide_files(site, renderer)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spatialboard.board.tasks import Benchmark
 from spatialboard.metrics.metric import Metric
 from spatialboard.results.leaderboard import Row, Table
-from spatialboard.results.summary import comparable, shown_metric
+from spatialboard.results.summary import comparable, deciding, shown_metric
 from spatialboard_generator import wording
 from spatialboard_generator.panel import best_first, reference_rows, rivals
 from spatialboard_generator.site import Site
@@ -52,6 +52,8 @@ def standing(table: Table) -> Standing:
 
 
 def _verdict(table: Table, placed: list[Row]) -> str:
+    if table.held_out and not placed:
+        return "Held out whole, for the final ranking."
     if not placed:
         return "Withheld: too few scenes." if table.withheld else "No method is ranked yet."
     if len(placed) == 1:
@@ -70,6 +72,6 @@ def _verdict(table: Table, placed: list[Row]) -> str:
 
 
 def cards(site: Site, benchmark: Benchmark) -> list[list[Standing]]:
-    """For each task and track, the standing on each of its splits."""
-    boards = site.leaderboards(benchmark)
-    return [[standing(table) for table in ranked.overall.values()] for ranked in boards]
+    """For each task and track, the standing on each split that counts. One with scores leads."""
+    counted = (deciding(ranked.overall.values()) for ranked in site.leaderboards(benchmark))
+    return [list(map(standing, sorted(tables, key=lambda t: t.held_out))) for tables in counted]

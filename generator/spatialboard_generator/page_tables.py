@@ -1,13 +1,14 @@
 """What a page's table shows: rows of one or more Tables, against chosen columns."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from spatialboard.metrics.metric import RANK, Metric
 from spatialboard.results.formats import interval_text, podium, value_text
 from spatialboard.results.leaderboard import Row, RowKey, Score, Table
+from spatialboard.results.summary import Summary, shown_metric
 from spatialboard_generator import addresses, wording
 from spatialboard_generator.analyses import is_clear
 
@@ -57,6 +58,9 @@ class PageTable:
     ranked: bool
     # What a row is.
     of: str
+    # What stands under a row's name, and a warning beside it.
+    owners: Mapping[RowKey, str] = field(default_factory=dict)
+    warnings: Mapping[RowKey, str] = field(default_factory=dict)
 
     @property
     def groups(self) -> list[tuple[str, str, int]]:
@@ -155,3 +159,26 @@ def slice_grid(overall: Table, levels: Sequence[Table], caption: str) -> PageTab
         columns.append(PageColumn(level, metric, level.slice, wording.level_of(level), note=note))
     sliced = {row.key for level in levels for row in level.rows}
     return grid(caption, columns, (row for row in overall.rows if row.key in sliced))
+
+
+def summary_grid(name: str, summary: Summary, *, linked: bool = True) -> PageTable:
+    columns = [
+        PageColumn(summary.table, m, m.name, m.label, "Across tasks") for m in summary.across
+    ]
+    for table in summary.settings:
+        task, metric = table.task, shown_metric(table)
+        track = wording.named_track(table)
+        link = addresses.task_page(task) + (f"?track={table.track}" if track else "")
+        if table.rows:
+            columns.append(
+                PageColumn(
+                    table,
+                    metric,
+                    f"{task.name}.{table.track}.{table.split}",
+                    wording.titled(table.split),
+                    " · ".join([task.title, *track]),
+                    link if linked else "",
+                    wording.short_heading(metric),
+                )
+            )
+    return grid(f"Summary: {name}", columns, summary.table.rows, ranked=bool(summary.across))

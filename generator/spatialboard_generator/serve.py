@@ -18,6 +18,7 @@ _WATCHED = (
     "*.yml",
     "benchmarks/*/*.*",
     "benchmarks/*/*/items.jsonl",
+    "results/*/*",
     "results/*/*/*",
     "submissions/*/*",
     "site_src/**/*",

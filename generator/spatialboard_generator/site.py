@@ -1,14 +1,17 @@
 """All that the site is made from: a board's public files, read once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import Details, Method, read_methods
 from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import Problems
+from spatialboard.results.finals import Final, FinalBoard, final_boards, read_finals
 from spatialboard.results.fingerprints import out_of_date
+from spatialboard.results.formats import is_open
 from spatialboard.results.leaderboard import (
     Leaderboard,
     Row,
@@ -20,8 +23,10 @@ from spatialboard.results.leaderboard import (
 from spatialboard.results.ledger import Ledger, read_ledger
 from spatialboard.results.schema import read_results
 from spatialboard.results.states import BoardState, commit_of, joined, track_state
+from spatialboard.results.summary import deciding
 from spatialboard_generator.analyses import Analyses, analyses_of
 from spatialboard_generator.method_colours import Look, assign_looks
+from spatialboard_generator.phases import Stretch, timeline
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,12 @@ class TrackResults:
 
     @cached_property
     def first_scored(self) -> dict[str, str]:
-        """By method, the day on which its present bundle was first scored."""
+        """By method, the day on which the bundle behind its row was first scored."""
         bundles = self.ranked.results.bundles if self.ranked.results else {}
         return {
             past.method: past.day
             for past in reversed(self.ledger.tries)
-            if past.method in bundles and bundles[past.method].sha256 == past.sha256
+            if past.method in bundles and bundles[past.method].shown == past.sha256
         }
 
 
@@ -57,6 +62,21 @@ class Profile:
     details: Details
     rows: list[tuple[Table, Row]] = field(default_factory=list)
 
+    @property
+    def places(self) -> list[float]:
+        """Anyone can be first on an open split, so those are left out."""
+        ranks = (row.scores.get("rank") for table, row in self.rows if not is_open(table))
+        return [rank.value for rank in ranks if rank]
+
+
+class FinalRanking(NamedTuple):
+    record: Final
+    boards: list[FinalBoard]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for each in self.boards for table in each.ranked.overall.values()]
+
 
 @dataclass(frozen=True)
 class Site:
@@ -66,12 +86,34 @@ class Site:
     tracks: dict[str, dict[str, TrackResults]]
     profiles: dict[RowKey, Profile]
     looks: dict[RowKey, Look]
+    # Oldest first, and with those of benchmarks that have been removed.
+    finals: list[FinalRanking]
 
     def every_track(self) -> Iterator[TrackResults]:
         return (track for of_task in self.tracks.values() for track in of_task.values())
 
     def leaderboards(self, benchmark: Benchmark) -> list[Leaderboard]:
         return [t.ranked for t in self.every_track() if t.ranked.task.benchmark is benchmark]
+
+    @cached_property
+    def last_day(self) -> str | None:
+        """When a score last changed. Pages go by it and not by the clock, so builds agree."""
+        return max((t.state.day for t in self.every_track() if t.state.day), default=None)
+
+    def finals_of(self, benchmark: Benchmark) -> list[Final]:
+        return [each.record for each in self.finals if each.record.benchmark == benchmark.name]
+
+    def timeline(self, benchmark: Benchmark) -> list[Stretch]:
+        return timeline(benchmark, self.finals_of(benchmark))
+
+    def still_lists(self, final: Final, method: str) -> bool:
+        """Whether an entrant has its page. Once it is withdrawn, anyone may take its id."""
+        now = self.methods[method].submission if method in self.methods else None
+        return now is not None and now.owner == final.methods[method].owner
+
+    def is_scored(self, task: Task) -> bool:
+        """Whether the board scores the task, or did until it was closed."""
+        return bool(task.items) or any(t.ranked.results for t in self.tracks[task.id].values())
 
     def state_of(self, *tasks: Task) -> BoardState:
         return joined([track.state for task in tasks for track in self.tracks[task.id].values()])
@@ -103,7 +145,8 @@ def gather(board: Board) -> Site:
             if not row.is_reference:
                 profile = profiles.setdefault(row.key, Profile(row.key, row.details))
                 profile.rows.append((table, row))
-    return Site(board, methods, tracks, profiles, assign_looks(tables))
+    finals = [FinalRanking(final, final_boards(board, final)) for final in read_finals(board)]
+    return Site(board, methods, tracks, profiles, assign_looks(tables), finals)
 
 
 def _track(
@@ -114,4 +157,20 @@ def _track(
     stale = out_of_date(task, results) if results else []
     ledger = read_ledger(board, task.id, name)
     state = track_state(ranked, ledger, commit)
+    ranked = _with_open_splits_aside(ranked)
     return TrackResults(ranked, ledger, stale, analyses_of(ranked), state)
+
+
+def _with_open_splits_aside(ranked: Leaderboard) -> Leaderboard:
+    """They come last, and a drop from or to one says nothing about robustness."""
+    counted = [table.split for table in deciding(ranked.overall.values())]
+    if not (aside := [split for split in ranked.overall if split not in counted]):
+        return ranked
+    drops = [
+        f for f in ranked.analyses.get("robustness", ()) if {f.split, f.against}.isdisjoint(aside)
+    ]
+    analyses = {
+        name: found for name, found in (ranked.analyses | {"robustness": drops}).items() if found
+    }
+    overall = {split: ranked.overall[split] for split in (*counted, *aside)}
+    return replace(ranked, overall=overall, analyses=analyses)

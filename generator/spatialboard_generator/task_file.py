@@ -7,6 +7,7 @@ from spatialboard.board.records import FORMAT
 from spatialboard.board.submissions import Details
 from spatialboard.board.tasks import Task
 from spatialboard.results.formats import table_record
+from spatialboard.results.leaderboard import Leaderboard
 from spatialboard_generator.panel import Panel
 from spatialboard_generator.site import Site, TrackResults
 
@@ -23,6 +24,9 @@ def task_record(site: Site, task: Task, panels: Sequence[Panel]) -> dict[str, An
         "protocol": task.spec.protocol_name,
         "open": bool(task.items),
         "truth": spec.truth,
+        "holdout": task.benchmark.holdout,
+        **spec.model_dump(mode="json", include={"opens", "closes"}),
+        "finals": [final.name for final in site.finals_of(task.benchmark)],
         "labels_published": spec.labels_published,
         "synthetic": spec.synthetic,
         "citation": spec.citation,
@@ -48,10 +52,7 @@ def _track_record(track: TrackResults, panels: Sequence[Panel]) -> dict[str, Any
         "state": track.state._asdict(),
         "out_of_date": track.stale,
         "tables": [table_record(table) for table in tables],
-        "analyses": {
-            name: [finding._asdict() for finding in findings]
-            for name, findings in ranked.analyses.items()
-        },
+        "analyses": findings_record(ranked),
         "sweeps": [
             {
                 "split": panel.table.split,
@@ -67,3 +68,7 @@ def _track_record(track: TrackResults, panels: Sequence[Panel]) -> dict[str, Any
             for sweep in panel.sweeps
         ],
     }
+
+
+def findings_record(ranked: Leaderboard) -> dict[str, Any]:
+    return {name: [f._asdict() for f in findings] for name, findings in ranked.analyses.items()}

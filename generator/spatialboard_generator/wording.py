@@ -2,7 +2,7 @@
 
 from spatialboard.board.tasks import Task
 from spatialboard.metrics.metric import Metric
-from spatialboard.results.formats import ARROWS, value_text
+from spatialboard.results.formats import ARROWS, part_of, value_text
 from spatialboard.results.leaderboard import Score, Table
 from spatialboard.results.schema import ANALYSES, REFERENCE_NAMES
 from spatialboard.text import count as count  # Templates use it as `say.count`.
@@ -39,9 +39,13 @@ def setting(table: Table) -> str:
     return " · ".join(named_track(table) + split)
 
 
+def place(table: Table) -> str:
+    return " · ".join(filter(None, [table.task.title, setting(table)]))
+
+
 def caption(table: Table) -> str:
     protocol = table.task.spec.protocol_name
-    parts = [table.task.title, setting(table), protocol and f"protocol {protocol}"]
+    parts = [place(table), part_of(table), protocol and f"protocol {protocol}"]
     return " · ".join(filter(None, parts))
 
 

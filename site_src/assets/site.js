@@ -1,10 +1,12 @@
 // Starts what each page needs. Pages read without any of it.
 
+import { startPhases } from "./phases.js";
 import { startPlots } from "./plots.js";
 import { startTables } from "./tables.js";
 import { startTabs } from "./tabs.js";
 
 document.documentElement.classList.add("js");
+startPhases();
 startTabs();
 startTables();
 startPlots();

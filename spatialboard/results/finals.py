@@ -1,6 +1,7 @@
 """results/B/NAME.final.json: a final ranking, frozen with all that is needed to show it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -17,7 +18,7 @@ from spatialboard.board.submissions import Method, Submission
 from spatialboard.board.tasks import Benchmark
 from spatialboard.errors import UserError, suggestion
 from spatialboard.results.escaping import bibtex_text
-from spatialboard.results.leaderboard import Leaderboard, leaderboard
+from spatialboard.results.leaderboard import Leaderboard, RowKey, Score, Table, leaderboard
 from spatialboard.results.ledger import Day
 from spatialboard.results.schema import Cell, Results, read_stored
 from spatialboard.results.states import BoardState, joined, numbers_digest
@@ -91,11 +92,27 @@ def final_boards(board: Board, final: Final) -> list[FinalBoard]:
     }
     found = []
     for track in final.tracks:
-        whole = then.tasks[track.results.task.partition("/")[2]]
-        task = whole.with_items((), whole.hidden_splits)
-        ranked = leaderboard(task, track.results.track, track.results, methods)
+        try:
+            whole = then.tasks[track.results.task.partition("/")[2]]
+            task = whole.with_items((), whole.hidden_splits)
+            ranked = leaderboard(task, track.results.track, track.results, methods)
+        except UserError as error:
+            path = final_file(board, final.benchmark, final.name)
+            needs = "keeps benchmark.yml as it was, and needs the plug-ins that it was scored with"
+            raise UserError(f"{path}: {needs}.", *error.problems) from None
         found.append(FinalBoard(track, replace(ranked, sliced={})))
     return found
+
+
+def live_table(track: FinalTrack, final: Table) -> Table:
+    """What the live table said of a final table's rows. Places are among all that were on it."""
+    scores: dict[RowKey, dict[str, Score]] = defaultdict(dict)
+    for cell in track.live:
+        if (cell.split, cell.slice) == (final.split, ""):
+            scores[cell.source, cell.method][cell.metric] = Score(*cell[5:])
+    rows = tuple(replace(row, scores=scores[row.key]) for row in final.rows if row.key in scores)
+    metrics = tuple(m for m in final.kind.metrics if any(m.name in row.scores for row in rows))
+    return replace(final, metrics=metrics, rows=rows, part="live")
 
 
 def final_state(final: Final, boards: Iterable[Leaderboard]) -> BoardState:

@@ -62,7 +62,8 @@ def part_of(table: Table) -> str:
     """Such as 'live part'. Empty for a whole split, and for rows that were measured elsewhere."""
     if is_open(table):
         return "published truth"
-    elsewhere = table.rows and all(row.apart for row in table.rows)
+    # Such rows stand last.
+    elsewhere = table.rows and table.rows[0].apart
     return f"{table.part} part" if table.part and not (table.held_out or elsewhere) else ""
 
 
@@ -78,6 +79,11 @@ def rules_of(table: Table) -> str:
 
 def item_count(row: Row) -> int | None:
     return max((score.n for score in row.scores.values() if score.n is not None), default=None)
+
+
+def scored_items(table: Table) -> int:
+    """How many items its scores rest on. Which of a split's items are live is not public."""
+    return max((item_count(row) or 0 for row in table.rows if row.source != "reported"), default=0)
 
 
 def podium(table: Table, metric: Metric) -> dict[tuple[str, str], int]:

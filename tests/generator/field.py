@@ -78,7 +78,7 @@ def add_choice(root, rng, methods):
     return task
 
 
-def add_distance(root, rng, methods):
+def add_distance(root, rng, methods, name="lab/tape"):
     scenes = [(split, n) for split in ("normal", "challenge") for n in range(24)]
     items = [
         {"id": f"{split}{n}-{frame}", "split": split, "scene": f"{split}{n}", "points": POINTS}
@@ -101,9 +101,7 @@ def add_distance(root, rng, methods):
         for at, (item, sensor) in enumerate(zip(items, depths(0.03).tolist(), strict=True))
     ]
     tracks = {"estimation": {"intrinsics": "predicted"}, "completion": {"intrinsics": "given"}}
-    task = add_task(
-        root, "lab/tape", items, truth, kind="distance", tracks=tracks, slices=["surface"]
-    )
+    task = add_task(root, name, items, truth, kind="distance", tracks=tracks, slices=["surface"])
     for number in range(methods):
         for track in tracks:
             patches = Patches.blank("depth", len(items))

@@ -1,8 +1,13 @@
-"""What a reader sees on an open page."""
+"""What a reader sees on a page."""
 
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
+
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 METHODS = ".sb-panel:visible tbody.sb-methods tr"
+INJECTED = "[onclick], [onerror], [href^='javascript:' i], .sb script, .sb img, .sb-plot a"
 
 
 def names(page):
@@ -32,3 +37,53 @@ def drawn(plot, scheme="default"):
 
 def plot(page, name):
     return drawn(page.locator(f'[data-figure="{name}"]:visible .sb-plot'))
+
+
+def assert_accessible(page):
+    """And that it fits a phone, in both schemes."""
+
+    def serious(**options):
+        found = Axe().run(page, options={"resultTypes": ["violations"], **options})
+        grave = [v for v in found.response["violations"] if v["impact"] in ("serious", "critical")]
+        return [(violation["id"], violation["nodes"][0]["html"]) for violation in grave]
+
+    assert serious() == []
+    page.add_style_tag(content="* { transition: none !important; }")
+    page.get_by_title("Switch to dark").click()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("document.documentElement.scrollWidth <= 390")
+    # Only these depend on the scheme and the width.
+    assert serious(runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.targets, self.ids, self.words = [], [], []
+        self.feed(path.read_text("utf-8"))
+        self.text = " ".join(" ".join(self.words).split())
+
+    def handle_starttag(self, tag, attributes):
+        found = dict(attributes)
+        self.targets += [found[name] for name in ("href", "src", "data-src") if found.get(name)]
+        self.ids += [found["id"]] if "id" in found else []
+
+    def handle_data(self, data):
+        self.words.append(data)
+
+
+def text_of(site, address):
+    return Page(site / address / "index.html").text
+
+
+def assert_links_lead_somewhere(*sites):
+    pages = {p: Page(p) for site in sites for p in site.rglob("index.html")}
+    assert len(pages) > 10 * len(sites)
+    for path, page in pages.items():
+        assert len(page.ids) == len(set(page.ids)), path
+        for target in map(urlsplit, page.targets):
+            if not target.scheme:
+                file = (path.parent / target.path).resolve()
+                file = file / "index.html" if file.is_dir() else file
+                assert file.is_file(), (path, target)
+                assert not target.fragment or target.fragment in pages[file].ids, (path, target)

@@ -1,11 +1,10 @@
 """The demo's site in Chromium, under a sub-path."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.commands import run, table
-from tests.generator.reader import column, drawn, names, plot, sort_by, tab
+from tests.generator.reader import assert_accessible, column, drawn, names, plot, sort_by, tab
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -159,18 +158,7 @@ def test_the_header_and_the_method_column_stay_in_view_on_a_phone(visit):
 
 @pytest.mark.parametrize("path", PAGES)
 def test_pages_are_accessible_and_fit_in_both_schemes(visit, path):
-    def serious(**options):
-        found = Axe().run(page, options={"resultTypes": ["violations"], **options})
-        grave = [v for v in found.response["violations"] if v["impact"] in ("serious", "critical")]
-        return [(violation["id"], violation["nodes"][0]["html"]) for violation in grave]
-
     with visit(path) as page:
         if path == "compare/":
             expect(page.locator(".sb-comparison").first).to_be_visible()
-        assert serious() == []
-        page.add_style_tag(content="* { transition: none !important; }")
-        page.get_by_title("Switch to dark").click()
-        page.set_viewport_size({"width": 390, "height": 800})
-        page.wait_for_function("document.documentElement.scrollWidth <= 390")
-        # Only these depend on the scheme and the width.
-        assert serious(runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+        assert_accessible(page)

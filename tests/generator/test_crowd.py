@@ -6,12 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.generator.field import HOSTILE, HOSTILE_NAME
-from tests.generator.reader import METHODS, column, drawn, names, plot, sort_by
+from tests.generator.reader import INJECTED, METHODS, column, drawn, names, plot, sort_by
 
 pytestmark = pytest.mark.xdist_group("field")
 
 QUIZ = "benchmarks/lab/quiz/"
-INJECTED = "[onclick], [onerror], [href^='javascript:' i], .sb script, .sb img, .sb-plot a"
 
 
 @pytest.fixture(scope="module")

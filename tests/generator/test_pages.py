@@ -5,8 +5,6 @@ import io
 import json
 import re
 import shutil
-from html.parser import HTMLParser
-from urllib.parse import urlsplit
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -17,28 +15,9 @@ from spatialboard.opening import open_board
 from spatialboard.results.schema import ANALYSES, read_results
 from tests.boards import add_task, new_board, submit
 from tests.commands import run
+from tests.generator.reader import assert_links_lead_somewhere, text_of
 
 pytestmark = pytest.mark.xdist_group("field")
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.targets, self.ids, self.words = [], [], []
-        self.feed(path.read_text("utf-8"))
-        self.text = " ".join(" ".join(self.words).split())
-
-    def handle_starttag(self, tag, attributes):
-        found = dict(attributes)
-        self.targets += [found[name] for name in ("href", "src", "data-src") if found.get(name)]
-        self.ids += [found["id"]] if "id" in found else []
-
-    def handle_data(self, data):
-        self.words.append(data)
-
-
-def text_of(site, address):
-    return Page(site / address / "index.html").text
 
 
 @pytest.fixture(scope="module")
@@ -50,16 +29,7 @@ def papers(tmp_path_factory):
 
 
 def test_every_link_and_anchor_leads_somewhere(field, papers):
-    pages = {p: Page(p) for site in (field / "site", papers) for p in site.rglob("index.html")}
-    assert len(pages) > 130
-    for path, page in pages.items():
-        assert len(page.ids) == len(set(page.ids)), path
-        for target in map(urlsplit, page.targets):
-            if not target.scheme:
-                file = (path.parent / target.path).resolve()
-                file = file / "index.html" if file.is_dir() else file
-                assert file.is_file(), (path, target)
-                assert not target.fragment or target.fragment in pages[file].ids, (path, target)
+    assert_links_lead_somewhere(field / "site", papers)
 
 
 def test_every_kind_of_figure_is_drawn_and_is_valid_plotly(field, papers):

@@ -1,12 +1,12 @@
-"""Figures with one point per method: split against split, and accuracy against consistency."""
+"""Figures with one point per method: split against split, live against final, and consistency."""
 
 from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
 from spatialboard.metrics.metric import Metric
-from spatialboard.results.leaderboard import Row, Score
-from spatialboard.results.summary import comparable
+from spatialboard.results.leaderboard import Row, Score, Table
+from spatialboard.results.summary import comparable, deciding
 from spatialboard_generator import wording
 from spatialboard_generator.figures import plot
 from spatialboard_generator.figures.plot import Figure, Json, Looks, Scale
@@ -47,7 +47,7 @@ def _cloud(
 def split_against_split(panel: Panel) -> Iterator[Figure]:
     """The first split against this one, or on the first split's own tab against each other."""
     kind, metric = panel.table.kind, panel.metric
-    first, *others = (comparable(table) for table in panel.track.ranked.overall.values())
+    first, *others = map(comparable, deciding(panel.track.ranked.overall.values()))
     for other in others:
         if panel.table.split not in (first.split, other.split):
             continue
@@ -87,6 +87,46 @@ def split_against_split(panel: Panel) -> Iterator[Figure]:
             numbers=f"{other.split}.robustness",
             legend=legend,
         )
+
+
+def live_against_final(panel: Panel, live: Table) -> Iterator[Figure]:
+    metric = panel.metric
+    before = {row.key: row.scores[metric.name] for row in live.rows if metric.name in row.scores}
+    points = [
+        Point(row, before[row.key], row.scores[metric.name])
+        for row in (*rivals(panel.table), *reference_rows(panel.table, metric))
+        if metric.name in row.scores and row.key in before
+    ]
+    if not (methods := [point for point in points if not point.row.is_reference]):
+        return
+
+    def loss(point: Point) -> float:
+        return metric.sign * (point.y.value - point.x.value)
+
+    worse, furthest = sum(loss(point) > 0 for point in methods), max(methods, key=loss)
+    entries = wording.count(len(methods), "entry", "entries")
+    finding = f"{worse:,} of {entries} did worse on the final part."
+    if worse:
+        start, end = (wording.with_unit(score, metric) for score in furthest[1:])
+        finding += f" {furthest.row.name} lost most, from {start} to {end}."
+    values = (score.value for point in points for score in point[1:])
+    scale = Scale.of(values, log=panel.table.kind.robustness == "ratio", pad=0.1)
+    data, legend = _cloud(points, (("Live", metric), ("Final", metric)), panel.site.looks)
+    side = "below" if metric.better == "higher" else "above"
+    yield Figure(
+        "against-live",
+        "Live against final",
+        finding,
+        f"Points {side} the dashed line did worse on the final part. The parts are different "
+        "scenes, so all methods may shift together.",
+        [plot.guide([scale.low, scale.high], [scale.low, scale.high]), *data],
+        {
+            "xaxis": scale.axis(plot.axis_title(metric, "Live")),
+            "yaxis": scale.axis(plot.axis_title(metric, "Final")),
+        },
+        420,
+        legend=legend,
+    )
 
 
 def accuracy_against_consistency(panel: Panel) -> Iterator[Figure]:

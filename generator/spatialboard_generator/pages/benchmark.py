@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from spatialboard.board.tasks import Benchmark
-from spatialboard.results.summary import EVERY, Summary, shown_metric, side_by_side, summaries
-from spatialboard_generator import addresses, wording
+from spatialboard.results.summary import EVERY, side_by_side, summaries
+from spatialboard_generator import addresses
 from spatialboard_generator.figures.catalogue import figure_file
 from spatialboard_generator.figures.settings import settings_figures
 from spatialboard_generator.leaders import cards
-from spatialboard_generator.page_tables import PageColumn, PageTable, grid
+from spatialboard_generator.page_tables import summary_grid
 from spatialboard_generator.render import File, Renderer, download_files
 from spatialboard_generator.site import Site
 
@@ -28,7 +28,7 @@ def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Ite
         benchmark.spec.title,
         benchmark=benchmark,
         cards=cards(site, benchmark),
-        summaries={name: (each, _grid(name, each)) for name, each in by_track.items()},
+        summaries={name: (each, summary_grid(name, each)) for name, each in by_track.items()},
         figures=figures,
         state=state,
     )
@@ -38,25 +38,3 @@ def benchmark_files(site: Site, renderer: Renderer, benchmark: Benchmark) -> Ite
         yield figure_file(f"{address}plot", figure)
     if benchmark.spec.citation:
         yield f"{address}{benchmark.name}.bib", benchmark.spec.citation.strip() + "\n"
-
-
-def _grid(name: str, summary: Summary) -> PageTable:
-    columns = [
-        PageColumn(summary.table, m, m.name, m.label, "Across tasks") for m in summary.across
-    ]
-    for table in summary.settings:
-        task, metric = table.task, shown_metric(table)
-        track = wording.named_track(table)
-        if table.rows:
-            columns.append(
-                PageColumn(
-                    table,
-                    metric,
-                    f"{task.name}.{table.track}.{table.split}",
-                    wording.titled(table.split),
-                    " · ".join([task.title, *track]),
-                    addresses.task_page(task) + (f"?track={table.track}" if track else ""),
-                    wording.short_heading(metric),
-                )
-            )
-    return grid(f"Summary: {name}", columns, summary.table.rows, ranked=bool(summary.across))

@@ -32,6 +32,8 @@ class Rescoring(NamedTuple):
     moves: list[Moved]
     total: int
     ledger: str
+    # By name: how and why each method that it took off the table is still kept off.
+    excluded: dict[str, tuple[str, str]]
 
 
 def changes_files(site: Site, renderer: Renderer) -> Iterator[File]:
@@ -60,7 +62,20 @@ def _rescoring(site: Site, track: TrackResults, change: Change, ledger: str) -> 
     first = sorted(change.moves, key=lambda move: bool(move.slice))[:MOST_MOVES]
     causes = [CAUSES.get(cause, cause) for cause in change.causes]
     moves = [_moved(site, track, move) for move in first]
-    return Rescoring(change.day, track, causes, moves, len(change.moves), ledger)
+    excluded = _excluded(site, track, change) if "excluded" in change.causes else {}
+    return Rescoring(change.day, track, causes, moves, len(change.moves), ledger, excluded)
+
+
+def _excluded(site: Site, track: TrackResults, change: Change) -> dict[str, tuple[str, str]]:
+    # The ledger knows an owner whose folder has been deleted.
+    owners = {past.method: past.owner for past in track.ledger.tries}
+    gone = {m.method: m for m in change.moves if m.source == "scored" and m.after is None}
+    benchmark = track.ranked.task.benchmark.name
+    return {
+        _moved(site, track, move).name: ruling
+        for method, move in gone.items()
+        if (ruling := site.board.config.excludes(benchmark, method, owners.get(method)))
+    }
 
 
 def _moved(site: Site, track: TrackResults, move: Move) -> Moved:

@@ -1,14 +1,18 @@
 """A page for each method, the list of all methods, and the view that compares two."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
+from spatialboard.board.config import Exclusion
+from spatialboard.board.submissions import Method
 from spatialboard.board.tasks import Task
 from spatialboard.metrics.metric import RANK, Metric
-from spatialboard.results.formats import heading
-from spatialboard.results.leaderboard import RowKey, Score, Table
+from spatialboard.results.finals import Final
+from spatialboard.results.formats import heading, part_of
+from spatialboard.results.leaderboard import Row, RowKey, Score, Table
+from spatialboard.results.summary import deciding, shown_metric
 from spatialboard_generator import addresses, wording
 from spatialboard_generator.bundle_states import statuses
 from spatialboard_generator.method_details import MethodDetails, Where, method_details, where
@@ -25,10 +29,18 @@ class Result(NamedTuple):
     cells: list[PageCell]
 
 
+class FinalPlace(NamedTuple):
+    final: Final
+    table: Table
+    # Its rank among how many, with the range.
+    rank: PageCell
+    score: str
+
+
 def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
     states, gathered = statuses(site), method_details(site)
     tables = [table for track in site.every_track() for table in track.ranked.overall.values()]
-    neighbours = _neighbours(tables)
+    neighbours, in_finals = _neighbours(deciding(tables)), _final_places(site)
     placed = Counter(where(table) for table in tables for row in table.rows if "rank" in row.scores)
     for key, profile in site.profiles.items():
         address, scored = addresses.method_page(key), key[0] == "scored"
@@ -43,6 +55,8 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
             findings=gathered[key],
             # Templates that boards have copied know it by this name.
             dossier=gathered[key],
+            finals=in_finals.get(key, []),
+            rulings=_rulings(site, site.methods[key[1]]) if scored else [],
             neighbour=neighbours.get(key),
         )
         if profile.rows:
@@ -61,18 +75,57 @@ def _results(
         rows, results = list(group), []
         metrics = [m for m in rows[0][0].kind.metrics if any(m.name in r.scores for _, r in rows)]
         for table, row in rows:
-            rank = cell(row.scores.get("rank"), RANK)
-            place = rank._replace(text=rank.text and f"{rank.text} of {placed[where(table)]:,}")
+            place = _place(row, placed[where(table)])
             stale = row.source == "scored" and bool(site.tracks[task.id][table.track].stale)
+            scope = "other items" if row.apart else part_of(table)
+            closed = row.source == "scored" and not task.items
             results.append(
                 Result(
                     addresses.table_page(table),
                     wording.setting(table) or wording.titled(table.split),
-                    ["other items"] * row.apart + ["out of date"] * stale,
+                    [scope] * bool(scope) + ["closed"] * closed + ["out of date"] * stale,
                     [place, *(cell(row.scores.get(metric.name), metric) for metric in metrics)],
                 )
             )
         yield task, metrics, results
+
+
+def _place(row: Row, among: int) -> PageCell:
+    rank = cell(row.scores.get("rank"), RANK)
+    return rank._replace(text=rank.text and f"{rank.text} of {among:,}")
+
+
+def _final_places(site: Site) -> dict[RowKey, list[FinalPlace]]:
+    found = defaultdict(list)
+    for ranking in reversed(site.finals):
+        for table in ranking.tables:
+            metric, among = shown_metric(table), sum("rank" in row.scores for row in table.rows)
+            for row in table.rows:
+                if row.source == "scored" and site.still_lists(ranking.record, row.method):
+                    score = row.scores.get(metric.name)
+                    text = f"{metric.label} {wording.with_unit(score, metric)}" if score else ""
+                    found[row.key].append(
+                        FinalPlace(ranking.record, table, _place(row, among), text)
+                    )
+    return found
+
+
+def _rulings(site: Site, method: Method) -> list[tuple[str, Exclusion]]:
+    """Each with its heading. A bar from a benchmark that it never entered is not its concern."""
+    config, owner = site.board.config, method.submission.owner if method.submission else None
+    entered = {None, *(entry.task.partition("/")[0] for entry in method.entries)}
+    return [
+        *(
+            ("Disqualified", r)
+            for r in config.disqualified
+            if r.method.lower() == method.id.lower()
+        ),
+        *(
+            ("Its owner is barred", r)
+            for r in config.barred
+            if r.owner == owner and r.benchmark in entered
+        ),
+    ]
 
 
 def _neighbours(tables: list[Table]) -> dict[RowKey, RowKey]:

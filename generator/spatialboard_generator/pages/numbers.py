@@ -35,9 +35,17 @@ class Section(NamedTuple):
 
 def numbers_files(renderer: Renderer, task: Task, panels: list[Panel]) -> Iterator[File]:
     address = f"{addresses.task_page(task)}tables/"
-    tabs = [(panel, [*_slices(panel), *_analyses(panel), *_sweeps(panel)]) for panel in panels]
+    tabs = [(panel, sections_of(panel)) for panel in panels]
     title = f"{task.title}: slices and analyses"
     yield renderer.page(address, "numbers.html", title, task=task, tabs=tabs)
+    yield from section_files(address, tabs)
+
+
+def sections_of(panel: Panel) -> list[Section]:
+    return [*_slices(panel), *_analyses(panel), *_sweeps(panel)]
+
+
+def section_files(address: str, tabs: Sequence[tuple[Panel, list[Section]]]) -> Iterator[File]:
     for panel, sections in tabs:
         for section in sections:
             stem = f"{address}{panel.stem}.{section.name}"

@@ -1,0 +1,189 @@
+"""The pages of a final ranking. Their numbers, names and colours come from its record alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from spatialboard.board.records import FORMAT
+from spatialboard.board.submissions import Details
+from spatialboard.metrics.metric import RANK
+from spatialboard.results.finals import Final, FinalTrack, bibtex, final_state, live_table
+from spatialboard.results.formats import table_record
+from spatialboard.results.leaderboard import RowKey, Score, Table
+from spatialboard.results.ledger import Ledger
+from spatialboard.results.summary import summaries
+from spatialboard_generator import addresses, wording
+from spatialboard_generator.analyses import analyses_of
+from spatialboard_generator.figures.catalogue import figure_file, figures_of
+from spatialboard_generator.figures.plot import Figure
+from spatialboard_generator.figures.scatters import live_against_final
+from spatialboard_generator.leaders import Standing, standing
+from spatialboard_generator.method_colours import assign_looks
+from spatialboard_generator.page_tables import (
+    PageColumn,
+    PageTable,
+    grid,
+    leaderboard_grid,
+    summary_grid,
+)
+from spatialboard_generator.pages.numbers import Section, section_files, sections_of
+from spatialboard_generator.panel import Panel
+from spatialboard_generator.render import File, Renderer, download_files, json_file
+from spatialboard_generator.site import FinalRanking, Site, TrackResults
+from spatialboard_generator.task_file import findings_record
+
+
+class FinalPanel(Panel):
+    @property
+    def stem(self) -> str:
+        """All of a benchmark's tasks share the page."""
+        return f"{self.table.task.name}.{super().stem}"
+
+
+class FinalTab(NamedTuple):
+    panel: Panel
+    track: FinalTrack
+    standing: Standing
+    grid: PageTable
+    figures: dict[str, list[Figure]]
+    live: Table
+    against_live: PageTable
+    live_figures: list[Figure]
+
+
+class Entrants:
+    """What the board knows of a final ranking's methods today."""
+
+    def __init__(self, site: Site, final: Final) -> None:
+        self.owners: dict[RowKey, str] = {("scored", m): s.owner for m, s in final.methods.items()}
+        self.listed = {("scored", m) for m in final.methods if site.still_lists(final, m)}
+        self.excluded = {
+            method: ruling
+            for (_, method), owner in self.owners.items()
+            if (ruling := site.board.config.excludes(final.benchmark, method, owner))
+        }
+        self.warnings: dict[RowKey, str] = {
+            ("scored", method): f"{how} since" for method, (how, _) in self.excluded.items()
+        }
+
+    def named_in(self, table: PageTable) -> PageTable:
+        if table.of != "Method":
+            return table
+        parts = [
+            (part, [r if r.row.key in self.listed else r._replace(page=None) for r in rows])
+            for part, rows in table.parts
+        ]
+        return replace(table, parts=parts, owners=self.owners, warnings=self.warnings)
+
+
+def final_files(site: Site, renderer: Renderer, ranking: FinalRanking) -> Iterator[File]:
+    final, boards = ranking.record, [each.ranked for each in ranking.boards]
+    address, entrants = addresses.final_page(final), Entrants(site, final)
+    site = replace(site, looks=assign_looks(ranking.tables))
+    tabs, state = list(_tabs(site, ranking, entrants)), final_state(final, boards)
+    several = len({ranked.task.id for ranked in boards}) > 1
+    across = {
+        name: each for name, each in (summaries(boards) if several else {}).items() if each.across
+    }
+    title = f"{final.definition.title}: final ranking {final.name}"
+    citation = bibtex(site.board, final)
+    shared: dict[str, Any] = {"site": site, "final": final, "state": state, "entrants": entrants}
+    yield renderer.page(
+        address,
+        "final.html",
+        title,
+        tabs=tabs,
+        summaries={
+            name: (each, entrants.named_in(summary_grid(name, each, linked=False)))
+            for name, each in across.items()
+        },
+        siblings=[each.record for each in site.finals if each.record.benchmark == final.benchmark],
+        citation=citation,
+        **shared,
+    )
+    yield f"{address}citation.bib", citation
+    yield json_file(f"{address}results.json", _record(final, state._asdict(), ranking, tabs))
+    for name, summary in across.items():
+        yield from download_files(f"{address}summary.{name}", [summary.table], state)
+    for tab in tabs:
+        stem, table = address + tab.panel.stem, tab.panel.table
+        yield from download_files(stem, [table], tab.panel.track.state)
+        both = [replace(each, slice=f"part={each.part}") for each in (tab.live, table)]
+        yield from download_files(f"{stem}.against-live", both, tab.panel.track.state)
+        for figure in (f for listed in (tab.live_figures, *tab.figures.values()) for f in listed):
+            yield figure_file(f"{address}plots/{tab.panel.stem}", figure)
+    numbers = [(tab.panel, [_named(s, entrants) for s in sections_of(tab.panel)]) for tab in tabs]
+    address, title = f"{address}tables/", f"{title}, analyses"
+    yield renderer.page(address, "final_numbers.html", title, tabs=numbers, **shared)
+    yield from section_files(address, numbers)
+
+
+def _named(section: Section, entrants: Entrants) -> Section:
+    return section._replace(grids=[entrants.named_in(each) for each in section.grids])
+
+
+def _tabs(site: Site, ranking: FinalRanking, entrants: Entrants) -> Iterator[FinalTab]:
+    for each in ranking.boards:
+        state = final_state(ranking.record, [each.ranked])
+        track = TrackResults(each.ranked, Ledger(), [], analyses_of(each.ranked), state)
+        for table in each.ranked.overall.values():
+            panel, live = FinalPanel(site, track, table), live_table(each.track, table)
+            yield FinalTab(
+                panel,
+                each.track,
+                standing(table),
+                entrants.named_in(leaderboard_grid(table, panel.caption)),
+                figures_of(panel),
+                live,
+                entrants.named_in(_against_live(panel, live)),
+                list(live_against_final(panel, live)),
+            )
+
+
+def _against_live(panel: Panel, live: Table) -> PageTable:
+    final, metric = panel.table, panel.metric
+    before = {row.key: row.scores[metric.name] for row in live.rows if metric.name in row.scores}
+    moved = tuple(
+        replace(row, scores={metric.name: Score(after.value - before[row.key].value)})
+        for row in final.rows
+        if row.key in before and (after := row.scores.get(metric.name))
+    )
+    change = replace(metric, better=None, unit="pp" if metric.unit == "%" else metric.unit)
+    note = wording.short_heading(metric)
+    columns = [
+        PageColumn(final, metric, metric.name, "Final", note=note),
+        PageColumn(live, metric, f"live.{metric.name}", "Live", note=note),
+        PageColumn(replace(final, rows=moved), change, "change", "Final − live"),
+        PageColumn(live, replace(RANK, better=None), "live.rank", "Live rank", note=""),
+    ]
+    rows = [row for row in final.rows if before and (row.key in before or not row.is_reference)]
+    return grid(f"Live against final: {wording.place(final)}", columns, rows, ranked=True)
+
+
+def _record(
+    final: Final, state: dict[str, Any], ranking: FinalRanking, tabs: list[FinalTab]
+) -> dict[str, Any]:
+    """Not the stored record, which also holds digests of the hidden truth."""
+    described = {*Details.model_fields, "owner"}
+    return {
+        "format": FORMAT,
+        "state": state,
+        **final.model_dump(include={"benchmark", "name", "use", "ruled_on_time"}),
+        "title": final.definition.title,
+        "methods": [
+            {"method": method, "source": "scored", **about.model_dump(include=described)}
+            for method, about in final.methods.items()
+        ],
+        "tracks": [
+            {
+                "task": each.ranked.task.id,
+                "track": each.ranked.track,
+                **each.track.model_dump(include={"live_tries", "whole_tries"}),
+                "bundles": {m: bundle.shown for m, bundle in each.track.results.bundles.items()},
+                "tables": [table_record(table) for table in each.ranked.overall.values()],
+                "live": [table_record(tab.live) for tab in tabs if tab.track is each.track],
+                "analyses": findings_record(each.ranked),
+            }
+            for each in ranking.boards
+        ],
+    }
