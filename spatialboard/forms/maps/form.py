@@ -1,9 +1,11 @@
 """Depth and point maps, kept whole or as patches around two marked pixels."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
@@ -22,8 +24,12 @@ from spatialboard.forms.options import Reading
 from spatialboard.forms.request import Request
 from spatialboard.machine import ahead, keep_freed_memory, thread_count
 
+T = TypeVar("T")
+
 # A thread's working memory while it reads and encodes a point map.
 _BYTES_PER_PIXEL = 64
+# Pixels to plan for where the images' sizes are not at hand.
+_LARGE_IMAGE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -103,8 +109,7 @@ class WholeMapForm(MapForm):
         return Maps(predictions.quantity, lambda at: predictions.load(positions[at]))
 
     def verify(self, predictions: Maps, positions: Sequence[int]) -> None:
-        for position in positions:
-            predictions.load(position)
+        deque(_on_threads(predictions.load, positions, _LARGE_IMAGE), maxlen=0)
 
     def chunk_count(self, task: Task) -> int:
         return len(task.items)
@@ -118,14 +123,10 @@ class WholeMapForm(MapForm):
         @quietly
         def chunk(position: int) -> bytes:
             frame, item = predictions.load(position), task.items[position]
-            return chunks.encode_frame(
-                frame, item, predictions.tolerance if rounded[position] else None
-            )
+            tolerance = predictions.tolerance if rounded[position] else None
+            return chunks.encode_frame(frame, item, tolerance)
 
-        keep_freed_memory()
-        largest = max(item.size[0] * item.size[1] for item in task.items)
-        threads = thread_count(_BYTES_PER_PIXEL * largest)
-        return ahead(lambda pool: (pool.submit(chunk, at) for at in task.by_id), threads)
+        return _on_threads(chunk, task.by_id, max(math.prod(item.size) for item in task.items))
 
     def decode(self, task: Task, quantity: Depth, chunk: OpenChunk) -> Maps:
         stored_at = np.argsort(task.by_id).tolist()
@@ -134,3 +135,9 @@ class WholeMapForm(MapForm):
             return chunks.decode_frame(chunk(stored_at[position]), task.items[position])
 
         return Maps(quantity, load)
+
+
+def _on_threads(call: Callable[[int], T], positions: Iterable[int], pixels: int) -> Iterator[T]:
+    keep_freed_memory()
+    threads = thread_count(_BYTES_PER_PIXEL * pixels)
+    return ahead(lambda pool: (pool.submit(call, position) for position in positions), threads)
