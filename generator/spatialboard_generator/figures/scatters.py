@@ -44,6 +44,18 @@ def _cloud(
     return data, legend
 
 
+def _about_the_diagonal(
+    panel: Panel, points: Sequence[Point], names: tuple[str, str]
+) -> tuple[list[Json], Json, list[tuple[str, str]]]:
+    """Traces, layout and legend of one metric on both axes, with the line where they are equal."""
+    metric, values = panel.metric, (score.value for point in points for score in point[1:])
+    scale = Scale.of(values, log=panel.table.kind.robustness == "ratio", pad=0.1)
+    data, legend = _cloud(points, ((names[0], metric), (names[1], metric)), panel.site.looks)
+    across, up = (scale.axis(plot.axis_title(metric, name)) for name in names)
+    diagonal = plot.guide([scale.low, scale.high], [scale.low, scale.high])
+    return [diagonal, *data], {"xaxis": across, "yaxis": up}, legend
+
+
 def split_against_split(panel: Panel) -> Iterator[Figure]:
     """The first split against this one, or on the first split's own tab against each other."""
     kind, metric = panel.table.kind, panel.metric
@@ -60,9 +72,7 @@ def split_against_split(panel: Panel) -> Iterator[Figure]:
         if not (methods := [point for point in points if not point.row.is_reference]):
             continue
         names = wording.titled(first.split), wording.titled(other.split)
-        values = (score.value for point in points for score in point[1:])
-        scale = Scale.of(values, log=kind.robustness == "ratio", pad=0.1)
-        data, legend = _cloud(points, ((names[0], metric), (names[1], metric)), panel.site.looks)
+        data, layout, legend = _about_the_diagonal(panel, points, names)
         worse = sum(metric.sign * (point.y.value - point.x.value) > 0 for point in methods)
         finding = f"{worse:,} of {wording.count(len(methods), 'method')} worse on “{other.split}”"
         if changes := [kind.against_first(p.x.value, p.y.value) for p in methods if p.x.value]:
@@ -78,11 +88,8 @@ def split_against_split(panel: Panel) -> Iterator[Figure]:
             f"{names[0]} against {other.split}",
             finding + ".",
             f"Points {side} the dashed line do worse on “{other.split}”.",
-            [plot.guide([scale.low, scale.high], [scale.low, scale.high]), *data],
-            {
-                "xaxis": scale.axis(plot.axis_title(metric, names[0])),
-                "yaxis": scale.axis(plot.axis_title(metric, names[1])),
-            },
+            data,
+            layout,
             420,
             numbers=f"{other.split}.robustness",
             legend=legend,
@@ -109,9 +116,7 @@ def live_against_final(panel: Panel, live: Table) -> Iterator[Figure]:
     if worse:
         start, end = (wording.with_unit(score, metric) for score in furthest[1:])
         finding += f" {furthest.row.name} lost most, from {start} to {end}."
-    values = (score.value for point in points for score in point[1:])
-    scale = Scale.of(values, log=panel.table.kind.robustness == "ratio", pad=0.1)
-    data, legend = _cloud(points, (("Live", metric), ("Final", metric)), panel.site.looks)
+    data, layout, legend = _about_the_diagonal(panel, points, ("Live", "Final"))
     side = "below" if metric.better == "higher" else "above"
     yield Figure(
         "against-live",
@@ -119,11 +124,8 @@ def live_against_final(panel: Panel, live: Table) -> Iterator[Figure]:
         finding,
         f"Points {side} the dashed line did worse on the final part. The parts are different "
         "scenes, so all methods may shift together.",
-        [plot.guide([scale.low, scale.high], [scale.low, scale.high]), *data],
-        {
-            "xaxis": scale.axis(plot.axis_title(metric, "Live")),
-            "yaxis": scale.axis(plot.axis_title(metric, "Final")),
-        },
+        data,
+        layout,
         420,
         legend=legend,
     )
