@@ -66,15 +66,18 @@ def test_rounding_keeps_holes_and_its_bounds(seed):
     assert (error <= 1.25e-4 + slack)[array < 1000].all()
 
 
-def frame(width, height, content, *, coding=0, order=1, levels=0, kept=0, steps=(0, 0, 0)):
+def frame(width, height, sizes, packed=b"", beside=b"", *, steps=(0, 0, 0), **fields):
     """Written from docs/formats.md."""
     head = struct.pack("<II6d4d40x", 0, 1, width, height, 0, 0, width, height, *[np.nan] * 4)
-    data = zstd.compress(content, 1)
-    return head + struct.pack("<BB2xIII3d", coding, order, levels, kept, len(data), *steps) + data
+    fields = {"coding": 0, "order": 1, "levels": 0, "kept": 0} | fields
+    rest = zstd.compress(beside + bytes(sizes), 1)
+    own = struct.pack("<BB2xIIII3d", *fields.values(), len(packed), len(rest), *steps)
+    return head + own + packed + rest
 
 
-def planes(*folded):
-    return np.array(folded, "<u4").view("u1").reshape(-1, 4).T.tobytes()
+def block(size, *differences):
+    raised = [each + 2 ** (size - 1) for each in (*differences, *[0] * 8)[:8]]
+    return sum(each << at * size for at, each in enumerate(raised)).to_bytes(size, "little")
 
 
 def floats(*numbers):
@@ -86,41 +89,45 @@ def test_stored_frames_keep_their_meaning():
         return decode_frame(frame(3, 2, *arguments, **fields), item_of(3, 2)).values
 
     # The differences 1, −1, 2 over 0, 1, −2 add up to 1, 0, 2 over 1, 1, 1.
-    content = planes(2, 1, 4, 0, 2, 3) + floats(0.5, 7, 9) + floats(-1) + bytes([0b00001000])
-    assert values(content, coding=1, levels=3, kept=1).tolist() == [[7, 0.5, 9], [7, -1, 7]]
-    assert values(planes(2 * 0x3F800000, 0, 0, 0, 0, 0)).tolist() == [[1] * 3] * 2
+    packed = block(3, 1, -1, 2) + block(2, 0, 1, -2)
+    beside = floats(0.5, 7, 9) + floats(-1) + bytes([0b00001000])
+    found = values([3, 2], packed, beside, coding=1, levels=3, kept=1)
+    assert found.tolist() == [[7, 0.5, 9], [7, -1, 7]]
+    assert values([31, 0], block(31, 0x3F800000, 0, 0x800000)).tolist() == [[1, 1, 2]] * 2
     dither = [(40503 * (at * (at + 1) // 2) % 65536 + 0.5) / 65536 for at in range(6)]
     numbers = 300 * np.array([1, 2, 3, 2, 4, 6]) + 0.5 - dither
-    found = values(planes(600, 0, 0, 0, 0, 0), coding=2, order=2, steps=(2, 0.01, 0.001))
+    found = values([10, 0], block(10, 300), coding=2, order=2, steps=(2, 0.01, 0.001))
     assert found.ravel() == pytest.approx(2 + 0.01 * numbers * (1 + 0.001 * numbers), rel=1e-7)
 
 
-FLAT = bytes(24)
+FLAT = 3, 2, [0, 0]
 MALFORMED = {
-    "unknown coding": frame(3, 2, FLAT, coding=3),
-    "no order": frame(3, 2, FLAT, order=0),
-    "a high order": frame(3, 2, FLAT, order=200),
-    "no levels": frame(3, 2, FLAT, coding=1),
-    "needless levels": frame(3, 2, FLAT + floats(1), levels=1),
-    "countless levels": frame(3, 2, FLAT, coding=1, levels=2**32 - 1),
-    "a level that is not there": frame(
-        3, 2, planes(2, 0, 0, 0, 0, 0) + floats(1), coding=1, levels=1
-    ),
-    "countless kept": frame(3, 2, FLAT, kept=2**32 - 1),
-    "more flags than values": frame(3, 2, FLAT + floats(1) + b"\xc0", kept=1),
-    "no step": frame(3, 2, FLAT, coding=2, steps=(1, np.nan, 0)),
-    "short content": frame(3, 2, FLAT[1:]),
-    "cut": frame(3, 2, FLAT)[:-1],
-    "cut in the head": frame(3, 2, FLAT)[:140],
-    "bytes after the end": frame(3, 2, FLAT) + b"\0\1",
+    "unknown coding": frame(*FLAT, coding=3),
+    "no order": frame(*FLAT, order=0),
+    "a high order": frame(*FLAT, order=200),
+    "no levels": frame(*FLAT, coding=1),
+    "needless levels": frame(*FLAT, beside=floats(1), levels=1),
+    "countless levels": frame(*FLAT, coding=1, levels=2**32 - 1),
+    "a level past the last": frame(3, 2, [2, 0], block(2, 1), floats(1), coding=1, levels=1),
+    "a level before the first": frame(3, 2, [2, 0], block(2, -1), floats(1), coding=1, levels=1),
+    "countless kept": frame(*FLAT, kept=2**32 - 1),
+    "more flags than values": frame(*FLAT, beside=floats(1) + b"\xc0", kept=1),
+    "no step": frame(*FLAT, coding=2, steps=(1, np.nan, 0)),
+    "too few sizes": frame(3, 2, [0]),
+    "too many bits": frame(3, 2, [33, 0], bytes(33)),
+    "too few packed bytes": frame(3, 2, [32, 32], bytes(63)),
+    "too many packed bytes": frame(*FLAT, bytes(1)),
+    "cut": frame(*FLAT)[:-1],
+    "cut in the head": frame(*FLAT)[:140],
+    "bytes after the end": frame(*FLAT) + b"\0\1",
     "a bomb": frame(3, 2, bytes(100 << 20)),
-    "a huge map for a small image": frame(4000, 4000, bytes(64_000_000)),
+    "a huge map for a small image": frame(4000, 4000, bytes(4000 * 500)),
 }
 
 
 @pytest.mark.parametrize("fault", MALFORMED)
 def test_malformed_frames_are_refused_in_little_memory(fault):
-    decode_frame(frame(3, 2, FLAT + floats(1), coding=1, levels=1), item := item_of(3, 2))
+    decode_frame(frame(*FLAT, beside=floats(1), coding=1, levels=1), item := item_of(3, 2))
     tracemalloc.start()
     try:
         with pytest.raises(Refusal) as refused:
@@ -151,4 +158,5 @@ def test_damaged_frames_open_or_are_refused(digits):
             assert decode_frame(bytes(damaged), item).values.size == array.size
         except Refusal:
             refused += 1
-    assert refused > 50
+    # A changed bit among the differences only makes another map.
+    assert refused > 30

@@ -1,4 +1,4 @@
-"""A map in few bytes: each channel as integers, differenced, in byte planes, through zstd.
+"""A map in few bytes: each channel as integers, differenced, and packed in few bits.
 
 The integers are numbers of steps, numbers of levels, or the bits of the floats. Only the first
 of these loses anything. Holes, and whatever else the integers do not suit, are kept beside them.
@@ -27,12 +27,12 @@ else:
 # can lie exactly on a metric's threshold, and it takes less room as it is.
 MOST_LEVELS = 1 << 16
 
-_HEAD = struct.Struct("<BB2xIII3d")
+_HEAD = struct.Struct("<BB2xIIII3d")
 _ORDERS = (1, 2)
 # Added before rounding down, and taken off afterwards. These triangular numbers are a shuffle of
 # 0 to 65,535, so the errors average to zero even where a map barely changes.
 _DITHER = ((40503 * np.arange(65536).cumsum() % 65536 + 0.5) / 65536).astype(np.float32)
-# Differences are close to noise, so a search for short repeats would only cost time.
+# A search for short repeats would only cost time.
 _COMPRESSING: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 1,
     zstd.CompressionParameter.min_match: 7,
@@ -52,10 +52,11 @@ class Head(NamedTuple):
     coding: int
     # How often the integers were differenced.
     order: int
-    # The numbers of levels, of kept values, and of compressed bytes.
+    # The numbers of levels, of kept values, of packed bytes and of compressed ones.
     levels: int
     kept: int
-    length: int
+    packed: int
+    compressed: int
     low: float = 0
     first: float = 0
     growth: float = 0
@@ -92,15 +93,14 @@ def _channel(channel: Floats, steps: Steps | None, exact: NDArray[np.bool_] | No
     if count := np.count_nonzero(kept):
         loops.smooth_over(codes, kept, height, width)
         beside += [values[kept.view(np.bool_)], np.packbits(kept)]
-    order, planes = (
-        _best_order(codes.reshape(height, width)),
-        np.empty((4, height, width), np.uint8),
-    )
-    rows = np.zeros((order + 2, width), np.int32)
-    loops.to_planes(codes, height, width, order, rows, planes)
-    data = zstd.compress(b"".join([planes.data, *(a.data for a in beside)]), options=_COMPRESSING)
-    counts = 0 if levels is None else len(levels), count, len(data)
-    return _HEAD.pack(coding, order, *counts, *numbers) + data
+    order, blocks = _best_order(codes.reshape(height, width)), math.ceil(width / 8)
+    sizes, words = np.empty(height * blocks, np.uint8), np.empty(8 * height * blocks + 1, np.int32)
+    rows = np.zeros((order + 2, blocks, 8), np.int32)
+    loops.to_bits(codes, height, width, order, rows, sizes, words)
+    packed = words.view(np.uint8)[: sizes.sum()]
+    rest = zstd.compress(b"".join(each.data for each in (*beside, sizes)), options=_COMPRESSING)
+    counts = 0 if levels is None else len(levels), count, len(packed), len(rest)
+    return b"".join((_HEAD.pack(coding, order, *counts, *numbers), packed.data, rest))
 
 
 def _levels(values: Floats, kept: Bytes, codes: Codes) -> Floats | None:
@@ -147,15 +147,19 @@ def _first_channel(data: memoryview, shape: tuple[int, int]) -> tuple[Floats, me
         and head.order in _ORDERS
         and (0 < head.levels <= MOST_LEVELS if head.coding == Coding.LEVELS else not head.levels)
         and head.kept <= pixels
-        and head.length <= len(data)
+        and (end := head.packed + head.compressed) <= len(data)
         and all(map(math.isfinite, (head.low, head.first, head.growth)))
     ):
         raise Refusal("bad-content")
-    sizes = [4 * pixels, 4 * head.levels, 4 * head.kept, math.ceil(pixels / 8) if head.kept else 0]
-    content = _decompressed(data[: head.length], sum(sizes))
-    planes, levels, kept_values, flags = np.split(content, np.cumsum(sizes[:-1]))
-    codes, rows = np.empty(pixels, np.int32), np.zeros((head.order, shape[1]), np.int32)
-    loops.from_planes(planes, *shape, head.order, rows, codes)
+    blocks, flag_bytes = math.ceil(shape[1] / 8), math.ceil(pixels / 8) if head.kept else 0
+    ends = np.cumsum([4 * head.levels, 4 * head.kept, flag_bytes, shape[0] * blocks])
+    content = _decompressed(data[head.packed : end], int(ends[-1]))
+    levels, kept_values, flags, sizes = np.split(content, ends[:-1])
+    # Unpacking reads up to eight bytes too far, and so into the zstd frame.
+    if sizes.max() > 32 or sizes.sum() != head.packed or head.compressed < 8:
+        raise Refusal("bad-content")
+    codes, rows = np.empty(pixels, np.int32), np.zeros((head.order + 1, blocks, 8), np.int32)
+    loops.from_bits(np.frombuffer(data, np.uint8), sizes, *shape, head.order, rows, codes)
     kept = np.flatnonzero(np.unpackbits(flags)[:pixels].view(np.bool_))
     if len(kept) != head.kept:
         raise Refusal("bad-content")
@@ -169,7 +173,7 @@ def _first_channel(data: memoryview, shape: tuple[int, int]) -> tuple[Floats, me
         values, steps = np.empty_like(values), np.array([head.low, head.first, head.growth])
         loops.from_steps(codes, pixels, steps, _DITHER, len(_DITHER), values)
     values[kept] = kept_values.view(np.float32)
-    return values.reshape(shape), data[head.length :]
+    return values.reshape(shape), data[end:]
 
 
 def _decompressed(data: memoryview, expected: int) -> NDArray[np.uint8]:

@@ -89,50 +89,77 @@ def smooth_over(codes: Codes, kept: Bytes, height: int, width: int) -> None:
 
 
 @compiled_loop
-def to_planes(
-    codes: Codes, height: int, width: int, order: int, rows: Codes, planes: Bytes
+def to_bits(
+    codes: Codes, height: int, width: int, order: int, rows: Codes, sizes: Bytes, words: Codes
 ) -> None:
-    """Differences `order` times along both axes. `rows` is (order + 2, width) zeros to work in."""
-    down, line = order * width, (order + 1) * width
+    """Differences `order` times along both axes, and packs each block of eight in `sizes` bits.
+
+    `rows` is (order + 2, blocks per row, 8) zeros to work in.
+    """
+    blocks = (width + 7) // 8
+    down, line = 8 * blocks * order, 8 * blocks * (order + 1)
+    waiting = filled = written = 0
     for row in range(height):
-        start = row * width
         for at in range(width):
-            rows[line + at] = codes[start + at]
+            rows[line + at] = codes[row * width + at]
         for turn in range(order):
-            above = turn * width
+            above = 8 * blocks * turn
             for at in range(width):
                 rows[down + at] = rows[line + at] - rows[above + at]
                 rows[above + at] = rows[line + at]
             rows[line] = rows[down]
             for at in range(1, width):
                 rows[line + at] = rows[down + at] - rows[down + at - 1]
-        for at in range(width):
-            # 0, −1, 1, −2 become 0, 1, 2, 3, so that a small difference has only a low byte.
-            rows[line + at] = rows[line + at] << 1 ^ rows[line + at] >> 31
-        for plane in range(4):
-            target, shift = plane * height * width + start, 8 * plane
-            for at in range(width):
-                planes[target + at] = rows[line + at] >> shift
+        for block in range(blocks):
+            start, seen, size = line + 8 * block, 0, 0
+            for at in range(8):
+                seen |= rows[start + at] << 1 ^ rows[start + at] >> 31
+            for halving in range(5):
+                size += (16 >> halving) * (seen >> size >> (16 >> halving) > 0)
+            sizes[row * blocks + block] = size = size + (seen > 0)
+            for at in range(8):
+                waiting |= rows[start + at] + (1 << size >> 1) << filled
+                words[written] = waiting
+                filled += size
+                waiting, written = waiting >> (filled & 32), written + (filled >> 5)
+                filled &= 31
+    words[written] = waiting
 
 
 @compiled_loop
-def from_planes(
-    planes: Bytes, height: int, width: int, order: int, rows: Codes, codes: Codes
+def from_bits(
+    packed: Bytes, sizes: Bytes, height: int, width: int, order: int, rows: Codes, codes: Codes
 ) -> None:
-    """The order is 1 or 2, and `rows` is (order, width) zeros to work in."""
-    count = height * width
+    """The order is 1 or 2, and `rows` is (order + 1, blocks per row, 8) zeros to work in.
+
+    No size may exceed 32, and `packed` must have eight bytes more than their sum.
+    """
+
+    def eight_bytes(first: int) -> int:
+        word = 0
+        for at in range(8):
+            word |= (packed[first + at] & 255) << 8 * at
+        return word
+
+    blocks, start = (width + 7) // 8, 0
+    line = 8 * blocks * order
     for row in range(height):
-        start = row * width
-        for at in range(start, start + width):
-            low = planes[at] | planes[count + at] << 8
-            folded = low | planes[2 * count + at] << 16 | planes[3 * count + at] << 24
-            codes[at] = folded >> 1 ^ -(folded & 1)
         once = twice = 0
-        for at in range(start, start + width):
-            once += codes[at]
-            twice += once
-            codes[at] = once if order == 1 else twice
+        for block in range(blocks):
+            size = int(sizes[row * blocks + block]) & 63
+            mask, middle = (1 << size) - 1, 1 << size >> 1
+            word = eight_bytes(start)
+            for at in range(8):
+                bit = at * size
+                # The usual block fits in one word.
+                found = word >> bit if size <= 8 else eight_bytes(start + (bit >> 3)) >> (bit & 7)
+                once += (found & mask) - middle
+                twice += once
+                rows[line + 8 * block + at] = once if order == 1 else twice
+            start += size
         for turn in range(order):
-            above = turn * width
+            above = 8 * blocks * turn
             for at in range(width):
-                codes[start + at] = rows[above + at] = rows[above + at] + codes[start + at]
+                rows[line + at] = rows[above + at] = rows[above + at] + rows[line + at]
+        for at in range(width):
+            codes[row * width + at] = rows[line + at]
