@@ -155,7 +155,7 @@ def _fetched(root, method):
     (bundle,) = (*root.glob(".packed/*.sealed"), *root.glob(f"submissions/{method}/*.sealed"))
     url = f"https://example.org/{method}"
     remote = RemoteBundle(task=TASK, url=url, sha256=file_sha256(bundle))
-    kept = kept_file(open_board(root), remote)
+    kept = kept_file(open_board(root), TASK, remote.track, remote.sha256)
     kept.parent.mkdir(parents=True, exist_ok=True)
     bundle.rename(kept)
     described = {"name": method, "owner": method, "bundles": [remote.model_dump()]}
