@@ -1,6 +1,7 @@
 """python -m perf [--seed N] [--skip-large] [SECTION ...]"""
 
 import argparse
+import compileall
 import os
 import platform
 import secrets
@@ -28,6 +29,9 @@ arguments = parser.parse_args()
 if unknown := set(arguments.sections) - set(SECTIONS):
     parser.error(f"unknown section {unknown.pop()}")
 
+# pip does this when it installs a wheel, and Python may have been told not to.
+for package in ("spatialboard", "evaluator", "generator"):
+    compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 os.environ.pop("SPATIALBOARD_PRIVATE", None)
 print(f"Seed {arguments.seed}; {os.cpu_count()} cores; Python {platform.python_version()}.")
 for name in arguments.sections or SECTIONS:

@@ -5,6 +5,7 @@ import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -27,6 +28,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise UserError(f"{path}: cannot be read ({error.strerror}).") from None
 
 
+@lru_cache(maxsize=1024)
 def plain_key(name: str) -> str:
     """A column or field name as code spells it: 'Open Weights ' gives 'open_weights'."""
     return re.sub(r"[\s\-]+", "_", name.strip().lower())

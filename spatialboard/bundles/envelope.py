@@ -7,8 +7,10 @@ bundle that is relabelled, cut, reordered or spliced from two others does not op
 """
 
 import hashlib
+import io
 import mmap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -78,33 +80,41 @@ def seal(file: BinaryIO, header: Header, chunks: Iterable[bytes], key: X25519Pub
 class Envelope:
     """A bundle whose framing is whole. Making one needs no key."""
 
-    path: Path
+    # The file, or its bytes.
+    source: Path | bytes
     header: Header
     header_line: bytes
     # Each sealed chunk's offset and length in the file.
     spans: list[tuple[int, int]]
 
     def open_chunk(self, position: int, key: X25519PrivateKey) -> bytes:
-        offset, length = self.spans[position]
-        start = offset - offset % mmap.ALLOCATIONGRANULARITY
-        with (
-            self.path.open("rb") as file,
-            mmap.mmap(
-                file.fileno(), offset + length - start, access=mmap.ACCESS_READ, offset=start
-            ) as mapped,
-            memoryview(mapped)[offset - start :] as sealed,
-        ):
+        with self._view(*self.spans[position]) as sealed:
             try:
                 return _SUITE.decrypt(sealed, key, _info(self.header_line, position))
             except (InvalidTag, ValueError):
                 raise Refusal("does-not-open") from None
 
+    @contextmanager
+    def _view(self, offset: int, length: int) -> Iterator[memoryview]:
+        if isinstance(self.source, bytes):
+            yield memoryview(self.source)[offset : offset + length]
+            return
+        start = offset - offset % mmap.ALLOCATIONGRANULARITY
+        with (
+            self.source.open("rb") as file,
+            mmap.mmap(
+                file.fileno(), offset + length - start, access=mmap.ACCESS_READ, offset=start
+            ) as mapped,
+            memoryview(mapped)[offset - start :] as sealed,
+        ):
+            yield sealed
 
-def read_envelope(path: Path) -> Envelope:
-    if path.is_symlink() or not path.is_file():
+
+def read_envelope(source: Path | bytes) -> Envelope:
+    if isinstance(source, Path) and (source.is_symlink() or not source.is_file()):
         raise Refusal("not-a-file")
-    size = path.stat().st_size
-    with path.open("rb") as file:
+    size = source.stat().st_size if isinstance(source, Path) else len(source)
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise Refusal("unreadable")
         line = file.readline(HEADER_BYTES)
@@ -117,7 +127,7 @@ def read_envelope(path: Path) -> Envelope:
                 raise Refusal("unreadable")
         if file.tell() != size:
             raise Refusal("unreadable")
-    return Envelope(path, header, line, spans)
+    return Envelope(source, header, line, spans)
 
 
 def _parse_header(line: bytes) -> Header:

@@ -7,7 +7,6 @@ from typing import Any, BinaryIO
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from spatialboard import limits
 from spatialboard.board.editions import ItemHistory
 from spatialboard.board.records import FORMAT
 from spatialboard.board.submissions import Entry
@@ -49,13 +48,16 @@ def write_bundle(
 
 
 def inspect_bundle(
-    path: Path, entry: Entry, owner: str, task: Task, key_ids: Collection[str], history: ItemHistory
+    source: Path | bytes,
+    entry: Entry,
+    owner: str,
+    task: Task,
+    key_ids: Collection[str],
+    history: ItemHistory,
 ) -> Envelope:
     """All that can be checked without the private key. Raises a Refusal."""
-    envelope = read_envelope(path)
+    envelope = read_envelope(source)
     header = envelope.header
-    if isinstance(entry.source, Path) and path.stat().st_size > limits.BUNDLE_IN_GIT_BYTES:
-        raise Refusal("too-large")
     place = (entry.method, owner, entry.task, entry.track)
     if (header.method, header.owner, header.task, header.track) != place:
         raise Refusal("wrong-place")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -150,21 +151,26 @@ def stored_text(record: BaseModel) -> str:
     return _spread(record, 0) + "\n"
 
 
-_compact = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_jsonable_python
-).encode
+_encoder = partial(
+    json.JSONEncoder, ensure_ascii=False, allow_nan=False, default=to_jsonable_python
+)
+_compact = _encoder(separators=(",", ":")).encode
+# JSON escapes a NUL in text, so one can mark the commas between values.
+_marked = _encoder(separators=(",\0", ":")).encode
 
 
 def _spread(value: Any, depth: int) -> str:
     if isinstance(value, BaseModel):
         value = {name: entry for name, entry in value if entry is not None}
-    nested = (list, Mapping, BaseModel)
+    nested, indent = (list, Mapping, BaseModel), "\n" + " " * (depth + 1)
     if isinstance(value, Mapping) and any(isinstance(v, nested) for v in value.values()):
         parts = [f"{_compact(key)}: {_spread(entry, depth + 1)}" for key, entry in value.items()]
+    elif isinstance(value, list) and value and isinstance(value[0], tuple):
+        # One call for all the rows takes a third of the time.
+        parts = [_marked(value)[1:-1].replace("],\0[", f"],{indent}[").replace("\0", "")]
     elif isinstance(value, list) and value and not isinstance(value[0], str):
-        parts = [_compact(e) if isinstance(e, tuple) else _spread(e, depth + 1) for e in value]
+        parts = [_spread(entry, depth + 1) for entry in value]
     else:
         return _compact(value)
     opening, closing = "{}" if isinstance(value, Mapping) else "[]"
-    indent = "\n" + " " * (depth + 1)
     return f"{opening}{indent}{(',' + indent).join(parts)}{indent[:-1]}{closing}"

@@ -114,3 +114,14 @@ def test_rank_ranges_follow_their_definition(seed):
     low, high = rank_ranges(scores, draws)
     assert low.tolist() == (1 + beats.sum(0)).tolist()
     assert high.tolist() == (rows - beats.sum(1)).tolist()
+
+
+@pytest.mark.parametrize("largest", [1, 7.5, 10**4, 10**8])
+def test_draws_are_exact_sums_whatever_the_size_of_the_statistics(largest):
+    """Counts take a faster way, and so does a statistic that all methods share."""
+    random = np.random.default_rng(3)
+    statistics = random.integers(0, 2, (3, 2, 300)) * largest + random.integers(0, 2, (3, 2, 300))
+    statistics[:, 0] = statistics[0, 0]
+    picked = bootstrap.resample(np.eye(300)[None], 5)[0]
+    assert (picked.sum(axis=0) == 300).all()
+    assert (bootstrap.resample(statistics.astype(float), 5) == statistics @ picked).all()

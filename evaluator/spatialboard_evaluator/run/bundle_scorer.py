@@ -3,14 +3,14 @@
 import os
 import pickle
 import secrets
-import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
+
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from spatialboard.board.editions import ItemHistory
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
@@ -27,18 +27,13 @@ from spatialboard_evaluator.run.plan import Candidate
 from spatialboard_evaluator.run.task_plan import TaskPlan
 from spatialboard_evaluator.run.truth_digest import TaskTruth, fingerprinted_truth
 from spatialboard_evaluator.scorers.devices import CPU
-from spatialboard_evaluator.scorers.scorer import Scorer, scorer_for
+from spatialboard_evaluator.scorers.scorer import Scorer, isolated, scorer_for
 from spatialboard_evaluator.terms import Terms, under
 from spatialboard_evaluator.truth import Truth
 
-T = TypeVar("T")
 Verdict = Terms | NotScored
 # A bundle, and its bytes if it is a file.
 Job = tuple[Candidate, bytes]
-
-
-def work_folder(board: Board) -> Path:
-    return board.private / "work"
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +70,10 @@ class BundleScorer:
         """Whether bundles are read an item at a time, so that many can be open at once."""
         return all(form.chunk_count(self.truth.task) > 1 for form in kind_of(self.truth.task).forms)
 
+    @cached_property
+    def _key(self) -> Callable[[str], X25519PrivateKey]:
+        return cache(partial(keys.private_key, self.board))
+
     def references(self, piece: str) -> dict[str, Terms]:
         """These rows are small, so a process that has scored no bundle starts no GPU for them."""
         if "scorers" in vars(self):
@@ -85,29 +84,29 @@ class BundleScorer:
         """Each bundle's terms, or why it has none. Only the maintainer's own errors raise."""
         with discreetly():
             scorers = self.scorers
-        with ExitStack() as files:
-            opened = [_attempt(partial(self._open, job, files)) for job in jobs]
-            found: list[Terms | Exception] = [e if isinstance(e, Exception) else {} for e in opened]
-            for name, scorer in scorers.items():
-                going = [
-                    (at, terms, parts[name])
-                    for at, (terms, parts) in enumerate(zip(found, opened, strict=True))
-                    if not isinstance(terms, Exception) and not isinstance(parts, Exception)
-                ]
-                scored = scorer.score_each([predictions for *_, predictions in going])
-                for (at, terms, _), new in zip(going, scored, strict=True):
-                    found[at] = new if isinstance(new, Exception) else terms | under(name, new)
+        opened = [isolated(partial(self._open, job)) for job in jobs]
+        found: list[Terms | Exception] = [e if isinstance(e, Exception) else {} for e in opened]
+        for name, scorer in scorers.items():
+            going = [
+                (at, terms, parts[name])
+                for at, (terms, parts) in enumerate(zip(found, opened, strict=True))
+                if not isinstance(terms, Exception) and not isinstance(parts, Exception)
+            ]
+            scored = scorer.score_each([predictions for *_, predictions in going])
+            for (at, terms, _), new in zip(going, scored, strict=True):
+                found[at] = new if isinstance(new, Exception) else terms | under(name, new)
         return [self._verdict(job, each) for job, each in zip(jobs, found, strict=True)]
 
-    def _open(self, job: Job, files: ExitStack) -> dict[str, Any]:
+    def _open(self, job: Job) -> dict[str, Any]:
         """The predictions for each piece."""
         (candidate, sealed), task = job, self.truth.task
         assert candidate.owner
-        path = files.enter_context(self._as_file(candidate, sealed))
+        named = candidate.entry.source
+        source = sealed if isinstance(named, Path) else fetch(self.board, named)
         envelope = inspect_bundle(
-            path, candidate.entry, candidate.owner, task, self.key_ids, self.history
+            source, candidate.entry, candidate.owner, task, self.key_ids, self.history
         )
-        key, form = keys.private_key(self.board, envelope.header.key), form_of(envelope, task)
+        key, form = self._key(envelope.header.key), form_of(envelope, task)
         # Predictions may be good for one pass only.
         read = partial(open_bundle, envelope, task, key, again=candidate.scored_before)
         # Damage anywhere refuses a bundle now, and not only in the final ranking.
@@ -126,16 +125,6 @@ class BundleScorer:
                 return self.examine([job])[0]
             return NotScored(found.reason)
         return NotScored("failed", whereabouts(found)) if isinstance(found, Exception) else found
-
-    @contextmanager
-    def _as_file(self, candidate: Candidate, sealed: bytes) -> Iterator[Path]:
-        if not isinstance(source := candidate.entry.source, Path):
-            yield fetch(self.board, source)
-            return
-        work_folder(self.board).mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=work_folder(self.board)) as folder:
-            (copy := Path(folder, "bundle")).write_bytes(sealed)
-            yield copy
 
     @cached_property
     def _for_workers(self) -> bytes:
@@ -157,16 +146,6 @@ class BundleScorer:
     def __reduce__(self) -> tuple[Any, ...]:
         """Neither key nor truth is sent to a worker: it reads its own."""
         return _on_this_worker, (self._for_workers,)
-
-
-def _attempt(call: Callable[[], T]) -> T | Exception:
-    """One bundle must not stop the rest."""
-    try:
-        return call()
-    except Exception as error:
-        if isinstance(error, UserError | OSError) and not isinstance(error, Refusal):
-            raise
-        return error
 
 
 def _of_pieces(truth: TaskTruth, pieces: Mapping[str, Truth]) -> str:

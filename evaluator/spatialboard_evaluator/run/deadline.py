@@ -60,6 +60,10 @@ def deadline_file(board: Board, benchmark: str) -> Path:
     return board.results / benchmark / "deadline.json"
 
 
+def work_folder(board: Board) -> Path:
+    return board.private / "work"
+
+
 def entries_now(
     board: Board, benchmark: Benchmark, history: History | None, ledgers: Ledgers
 ) -> list[Entered]:
@@ -110,7 +114,7 @@ def keep_again(
 
 @contextmanager
 def _submissions_at(board: Board, history: History, commit: str) -> Iterator[dict[str, Method]]:
-    (scratch := board.private / "work").mkdir(exist_ok=True)
+    (scratch := work_folder(board)).mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=scratch) as root:
         history.export_submissions(commit, Path(root))
         yield read_methods(replace(board, root=Path(root)))

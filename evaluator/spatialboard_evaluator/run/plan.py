@@ -16,7 +16,6 @@ from spatialboard.bundles.refusals import Reason, Refusal
 from spatialboard.check.slices import empty_slices, fields_in
 from spatialboard.errors import Problems
 from spatialboard.kinds.sealing import inspect_bundle
-from spatialboard.machine import rarely_collecting
 from spatialboard.results import fingerprints as prints
 from spatialboard.results.item_history import Ruling, current_history, history_file, read_history
 from spatialboard.results.ledger import ledger_file
@@ -96,7 +95,6 @@ class TrackPlan:
         return prints.digest([of_scores[name] for name in prints.OF_TERMS], parts)
 
 
-@rarely_collecting()
 def plan_board(
     seals: Seals, say: Say, decisions: Decisions
 ) -> tuple[list[TrackPlan], dict[Task, str]]:

@@ -17,6 +17,7 @@ from spatialboard import atomic, clock
 from spatialboard.board.editions import Cause
 from spatialboard.board.folder import Board
 from spatialboard.errors import UserError
+from spatialboard.machine import rarely_collecting
 from spatialboard.opening import open_board
 from spatialboard.results.finals import Final, phase_of
 from spatialboard.results.fingerprints import CAUSES
@@ -25,9 +26,8 @@ from spatialboard.results.ledger import ledger_file
 from spatialboard.results.schema import results_file, stored_text
 from spatialboard_evaluator.run import changes, clock_check, removed_tracks, repairs
 from spatialboard_evaluator.run.arrivals import History, own_history
-from spatialboard_evaluator.run.bundle_scorer import work_folder
 from spatialboard_evaluator.run.challenges import Challenge, challenge_of
-from spatialboard_evaluator.run.deadline import Ledgers, deadline_file
+from spatialboard_evaluator.run.deadline import Ledgers, deadline_file, work_folder
 from spatialboard_evaluator.run.failures import BoardChanged, Undecided, discreetly
 from spatialboard_evaluator.run.plan import Decisions, Say, plan_board
 from spatialboard_evaluator.run.reconcile import Outcome, Reconciler
@@ -84,7 +84,7 @@ def only_run(board: Board) -> Iterator[None]:
 
 def score_board(board: Board, options: ScoreOptions, history: History | None = None) -> RunSummary:
     """Brings results/ up to date. Without `history`, that of the board's own checkout is used."""
-    with discreetly():
+    with discreetly(), rarely_collecting():
         for _ in range(_RESTARTS):
             with contextlib.suppress(BoardChanged):
                 return Run(board, options, history).finish()

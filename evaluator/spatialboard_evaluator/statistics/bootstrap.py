@@ -26,15 +26,27 @@ def _counts(seed: int, scenes: int, block: int, draws: int) -> NDArray[np.uint8]
 
 
 def resample(statistics: Floats, seed: int) -> Floats:
-    """Sums (methods, statistics, draws) of statistics a scene. All methods get the same draws."""
+    """Sums (methods, statistics, draws) of statistics per scene. All methods get the same draws."""
     # Frames of a scene share one tape measurement, so resample scenes.
+    sums = np.empty((*statistics.shape[:2], DRAWS))
+    # Such as a scene's weight, or what the humans answered.
+    is_shared = (statistics == statistics[:1]).all(axis=(0, 2))
+    sums[:, is_shared] = _weighted_sums(statistics[:1, is_shared], seed)
+    sums[:, ~is_shared] = _weighted_sums(statistics[:, ~is_shared], seed)
+    return sums
+
+
+def _weighted_sums(statistics: Floats, seed: int) -> NDArray[np.floating]:
     *shape, scenes = statistics.shape
     flat = statistics.reshape(-1, scenes)
-    sums = np.empty((len(flat), DRAWS))
+    # float32 is twice as fast, and exact for whole numbers whose sums stay below 2²⁴.
+    are_counts = scenes * abs(flat).max(initial=0) < 1 << 24 and (flat == flat.round()).all()
+    flat = flat.astype(np.float32 if are_counts else np.float64, copy=False)
+    sums = np.empty((len(flat), DRAWS), flat.dtype)
     step = max(1, _BLOCK // scenes)
-    for block, start in enumerate(range(0, DRAWS, step)):
+    for block, start in enumerate(range(0, DRAWS if len(flat) else 0, step)):
         counts = _counts(seed, scenes, block, min(step, DRAWS - start))
-        sums[:, start : start + step] = flat @ counts.astype(np.float64).T
+        sums[:, start : start + step] = flat @ counts.astype(flat.dtype).T
     return sums.reshape(*shape, DRAWS)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,7 @@ def rank_field(
     if units >= FEWEST_UNITS:
         draws = {name: np.stack([_draws_of(row, name) for row in rows]) for name in inputs}
         draws[metric.name] = ranking_values(kind, draws)
-        low, high = rank_ranges(metric.sign * score, metric.sign * draws[metric.name])
+        low, high = rank_ranges(metric.sign * score, _in_steps(metric, draws[metric.name]))
         ranks = replace(ranks, low=low, high=high)
     found = {RANK: ranks}
     if metric.derived:
@@ -67,11 +68,9 @@ def rank_field(
 
 def _draws_of(row: Contender, metric: str) -> Floats:
     fixed = row.values[metric]
-    return (
-        np.nan_to_num(row.draws[metric], nan=fixed)
-        if metric in row.draws
-        else np.full(DRAWS, fixed)
-    )
+    if metric not in row.draws:
+        return np.full(DRAWS, fixed)
+    return np.where(np.isnan(row.draws[metric]), fixed, row.draws[metric])
 
 
 def _one(estimates: Estimates, at: int) -> Estimates:
@@ -79,7 +78,14 @@ def _one(estimates: Estimates, at: int) -> Estimates:
     return Estimates(*(column[at : at + 1] for column in columns))  # type: ignore[arg-type]
 
 
-def rank_ranges(scores: Floats, draws: Floats) -> tuple[Floats, Floats]:
+def _in_steps(metric: Metric, rounded: Floats) -> NDArray[Any]:
+    """In the order of merit, and if possible as small integers, which compare much faster."""
+    steps = np.rint(metric.sign * rounded * 10**metric.decimals)
+    steps -= steps.min()
+    return steps.astype(np.uint16) if steps.max() < 1 << 16 else metric.sign * rounded
+
+
+def rank_ranges(scores: Floats, draws: NDArray[Any]) -> tuple[Floats, Floats]:
     """Each row's best and worst plausible place. Lower scores are better.
 
     A row beats another if its score is better, and strictly better in 97.5 % of the draws.
@@ -91,11 +97,10 @@ def rank_ranges(scores: Floats, draws: Floats) -> tuple[Floats, Floats]:
     worst, best = ordered[:, -1 - TAIL // 2], ordered[:, TAIL // 2]
     clear_from = np.searchsorted(np.minimum.accumulate(best[::-1])[::-1], worst, side="right")
     worse_from = np.searchsorted(scores, scores, side="right")
-    keys = places(draws).astype(np.min_scalar_type(len(scores)))
     beats, beaten = np.zeros(len(scores)), np.zeros(len(scores))
     for row, (start, stop) in enumerate(zip(worse_from, clear_from, strict=True)):
         stop = max(start, stop)
-        won = _count(keys[row] < keys[start:stop]) >= DRAWS - TAIL
+        won = _count(draws[row] < draws[start:stop]) >= DRAWS - TAIL
         beats[row] = won.sum() + len(scores) - stop
         beaten[start:stop] += won
         beaten[stop:] += 1

@@ -162,8 +162,11 @@ def _time_limits(task: Task) -> tuple[int, int]:
 
 def _counted(item: Item, samples: Sequence[str]) -> int:
     """The characters that an item's replies count for, which follow the parser's work on them."""
-    labels, (least, most) = item.choices, limits.REPLY_COUNTS_FOR
-    return sum(min(max(len(text), least), most) for text in samples if text not in labels)
+    labels, (least, most), total = item.choices, limits.REPLY_COUNTS_FOR, 0
+    for text in samples:
+        if text not in labels:
+            total += least if len(text) < least else min(len(text), most)
+    return total
 
 
 def _encode(task: Task, answers: Answers) -> bytes:

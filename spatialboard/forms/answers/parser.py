@@ -13,7 +13,7 @@ from spatialboard.forms.answers.vocabulary import Vocabulary
 
 ANSWER_FORMAT = "End your reply with 'Final answer:' and one option."
 # Short replies recur from item to item and from method to method.
-_REMEMBERED_LENGTH, _MOST_REMEMBERED = 32, 256
+_REMEMBERED_LENGTH, _MOST_REMEMBERED = 80, 256
 Options = tuple[tuple[str, str], ...]
 Synonyms = tuple[tuple[str, ...], ...]
 
