@@ -44,5 +44,9 @@ class Git:
         except GitError:
             return None
 
+    def remote_commit(self, remote: str, ref: str) -> str | None:
+        listed = (line.split() for line in self("ls-remote", remote, ref).split("\n"))
+        return next((words[0] for words in listed if words[1:] == [ref]), None)
+
     def paths(self, command: str, *arguments: str) -> list[str]:
         return self(command, "-z", *arguments).split("\0")[:-1]

@@ -136,6 +136,58 @@ def test_an_entrants_own_date_never_counts(hub):
     assert frozen["ruled_on_time"] == ["backdated"]
 
 
+def test_no_entrant_can_void_the_dates_of_whoever_merges(hub):
+    """The merges are by test@example.org, who has changed nothing else on the board."""
+    hub.at("2027-03-05")
+    hub.merge("test", lambda desk: enter(desk, "impostor", IDS, owner="mal"))
+    hub.enter("honest", 40, "eve")
+    hub.at("2027-03-12")
+    hub.score()
+    assert states(hub.desk, CUP) == {"impostor": "scored", "honest": "scored"}
+
+
+def test_a_maintainer_who_commits_a_baseline_is_no_entrant(hub):
+    hub.at("2027-03-05")
+    hub.merge("test", lambda desk: enter(desk, "baseline", IDS, owner="boss"), how="--ff-only")
+    hub.enter("honest", 40, "eve")
+    hub.at("2027-03-12")
+    hub.score()
+    assert states(hub.desk, CUP) == {"baseline": "scored", "honest": "scored"}
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_a_bundle_that_was_withdrawn_in_time_is_no_entry(hub, comes_back):
+    hub.at("2027-03-05")
+    hub.enter("old", 0, "ada")
+    hub.score()
+    hub.at("2027-03-06")
+    hub.merge("ada", lambda desk: (desk / "submissions/old/cup.quiz.default.sealed").unlink())
+    hub.enter("new", 40, "ada")
+    hub.at("2027-03-12")
+    if comes_back:
+        hub.enter("old", 0, "ada")
+    hub.finalize()
+    assert final_column(hub.desk) == {"new": 100}
+
+
+@pytest.mark.parametrize("dates", [{}, {"opens": None, "closes": None}], ids=["dates", "none"])
+def test_a_checkout_that_was_not_pulled_fixes_no_entries(hub, dates):
+    hub.at("2027-03-05")
+    hub.merge("boss", lambda root: define(root, title="Cup", **dates))
+    hub.enter("first", 40, "ada")
+    hub.score()
+    hub.enter("second", 40, "eve")
+    hub.at("2027-03-12")
+    run("score", board=hub.scorer, expect=0 if dates else 1)
+    assert "Run `git pull`" in finalize(hub.scorer, expect=1).err
+    away = hub.origin.rename(hub.origin.with_name("away.git"))
+    assert "may lack entries" in finalize(hub.scorer, expect=1).err
+    away.rename(hub.origin)
+    git(hub.scorer, "pull", "--quiet")
+    finalize(hub.scorer)
+    assert final_column(hub.scorer).keys() == {"first", "second"}
+
+
 def test_an_entry_counts_though_it_was_never_scored_and_has_been_replaced(hub):
     hub.merge("boss", lambda root: configure(root, quota=0))
     hub.at("2027-03-05")

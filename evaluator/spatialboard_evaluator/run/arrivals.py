@@ -1,15 +1,16 @@
 """When files reached the board, as far as its git history proves it."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
 
 from spatialboard import clock
 from spatialboard.board.config import CONFIG_FILE
 from spatialboard.board.folder import Board
-from spatialboard.board.git import Git
+from spatialboard.board.git import Git, GitError
 from spatialboard.errors import UserError
 
 _DAY_SECONDS = 86_400
@@ -40,15 +41,36 @@ class History:
         parts = (line.split(" ", 2) for line in lines)
         return [(commit, int(time or 0), committer) for commit, time, committer in parts]
 
-    def last_before(self, deadline: datetime) -> str | None:
-        """The branch's last state before the deadline.
+    def require_all_merges(self) -> None:
+        """A checkout that has not been pulled would leave entries out for good."""
+        git = self.git
+        branch = git.ask("symbolic-ref", "--short", "HEAD")
+        remote = git.ask("config", f"branch.{branch}.remote") or "origin"
+        if self.remote or not git.ask("remote", "get-url", remote):
+            return
+        why = "it may lack entries that count"
+        try:
+            latest = git.remote_commit(
+                remote, git.ask("config", f"branch.{branch}.merge") or "HEAD"
+            )
+        except GitError as error:
+            raise UserError(
+                f"{error} Until this checkout is compared with {remote}, {why}."
+            ) from None
+        if latest and git.ask("merge-base", "--is-ancestor", latest, self.head) is None:
+            raise UserError(
+                f"{git.folder}: is behind {remote}, so {why}. Run `git pull` on the board's "
+                "branch, or pass --push."
+            )
+
+    def last_before(self, deadline: datetime, baselines: Collection[str]) -> str | None:
+        """The branch's last state before the deadline. `baselines` are the maintainers' methods.
 
         A commit has whatever date its maker gives it. So no entrant's date counts, but only that
         of whoever merged, and nothing is in time that comes after a commit that was late.
         """
         landings, found = self._landings, None
-        entrants = set(self._log("--no-merges", "--format=%ae", self.head, "--", "submissions"))
-        entrants -= set(self._log("--format=%ce", self.head, "--", CONFIG_FILE, "results"))
+        entrants = self._fast_forwarded(baselines)
         for commit, time, committer in landings:
             if committer in entrants or time > clock.now().timestamp() + _DAY_SECONDS:
                 continue
@@ -56,6 +78,24 @@ class History:
                 break
             found = commit
         return found
+
+    def _fast_forwarded(self, baselines: Collection[str]) -> set[str]:
+        """The addresses of entrants whose own commits are states of the branch.
+
+        What came through a merge is left out. Else an entrant could sign with the address of
+        whoever merges, and so void the dates of everybody's entries.
+        """
+        direct = ("--first-parent", "--no-merges", self.head)
+        signed = (
+            line.partition("\0")
+            for line in self._log("--format=%ae%x00%ce", *direct, "--", "submissions")
+        )
+        own = (CONFIG_FILE, "benchmarks", "results", *(f"submissions/{name}" for name in baselines))
+        maintainers = self._log("--format=%ce", self.head, "--", *own)
+        return {author for author, _, committer in signed if author == committer} - {*maintainers}
+
+    def day_of(self, commit: str) -> date:
+        return datetime.fromtimestamp(self._landings[self._turns[commit] - 1][1], UTC).date()
 
     def turn_of(self, commit: str, name: str, text: str | None = None) -> int:
         """Rises with the state in which a file last changed, or got this text, up to a commit."""

@@ -67,6 +67,8 @@ def work_folder(board: Board) -> Path:
 def entries_now(
     board: Board, benchmark: Benchmark, history: History | None, ledgers: Ledgers
 ) -> list[Entered]:
+    if history:
+        history.require_all_merges()
     found = [
         _Found(entered, file, history.head if history and _in_git(board, history, file) else None)
         for entered, file in _entries(board, benchmark, read_methods(board))
@@ -80,19 +82,25 @@ def settle(
     """An entry was in time if the ledger, git or this machine's disk shows that it was."""
     deadline, closes = benchmark.spec.deadline, benchmark.spec.closes
     assert deadline and closes
-    commit, methods = history and history.last_before(deadline), read_methods(board)
-    found = []
+    methods, commit, since = read_methods(board), None, date.min
+    if history:
+        history.require_all_merges()
+        owners = {m.id: m.submission.owner for m in methods.values() if m.submission}
+        baselines = [name for name, owner in owners.items() if owner in board.config.maintainers]
+        if commit := history.last_before(deadline, baselines):
+            since = history.day_of(commit)
+    present, found = list(_entries(board, benchmark, methods)), []
+    # The ledger also lists bundles that were withdrawn, and the commit tells of all before it.
+    standing = {entered[:4]: entered.marked and not commit for entered, _ in present}
     for (task, track), ledger in ledgers.items():
-        for past in ledger.tries if task.startswith(f"{benchmark.name}/") else ():
-            described = methods[past.method].submission if past.method in methods else None
-            if described and date.fromisoformat(past.day) <= closes:
-                marked = described.final and not commit
-                entered = Entered(task, track, past.method, past.owner, past.sha256, "", marked)
-                found.append(_Found(entered, None, None))
+        for past in ledger.tries:
+            place = (task, track, past.method, past.owner)
+            if place in standing and since <= date.fromisoformat(past.day) <= closes:
+                found.append(_Found(Entered(*place, past.sha256, "", standing[place]), None, None))
     if history and commit:
         with _submissions_at(board, history, commit) as then:
             found += (_Found(*each, commit) for each in _entries(board, benchmark, then))
-    for entered, file in _entries(board, benchmark, methods):
+    for entered, file in present:
         # Unlike the time of a file's content, that of its status cannot be set.
         was_here = file.lstat().st_ctime < deadline.timestamp()
         if was_here and not (history and _in_git(board, history, file)):

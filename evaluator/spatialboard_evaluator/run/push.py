@@ -40,9 +40,7 @@ class Upstream:
 
     def fetch(self) -> str:
         """The branch's commit. No ref is written, so no lock of a killed git is in the way."""
-        listed = (line.split() for line in self.git("ls-remote", self.remote, self.ref).split("\n"))
-        commit = next((words[0] for words in listed if words[1:] == [self.ref]), None)
-        if commit is None:
+        if (commit := self.git.remote_commit(self.remote, self.ref)) is None:
             raise UserError(f"--push: {self} does not exist. Push the board there first.")
         self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.remote, commit)
         return commit
