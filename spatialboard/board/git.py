@@ -21,6 +21,9 @@ class Git:
 
     def __call__(self, *arguments: str) -> str:
         """The command's output, without its last line end."""
+        return os.fsdecode(self.raw(*arguments)).removesuffix("\n")
+
+    def raw(self, *arguments: str) -> bytes:
         # Nobody answers a prompt under cron, and a stranger's file name is not a pattern.
         settings = {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
         try:
@@ -35,7 +38,7 @@ class Git:
         if done.returncode:
             said = one_line(done.stderr.decode(errors="replace"))
             raise GitError(f"{self.folder}: `git {arguments[0]}` failed: {said}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+        return done.stdout
 
     def ask(self, *arguments: str) -> str | None:
         """As a call, for a question to which git may have no answer."""

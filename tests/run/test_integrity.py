@@ -192,6 +192,19 @@ def test_a_row_stays_until_its_replacement_is_scored(board):
     assert (states(board), scores(board)) == ({"m": "scored"}, {"m": 95})
 
 
+def test_another_machine_finds_the_bundle_of_a_staying_row_in_git(board):
+    configure(board, quota=1)
+    answer(board, "m", 13, owner="ada")
+    run("score", board=board)
+    under_git(board)
+    for right in (15, 20):
+        answer(board, "m", right, owner="ada")
+        commit(board)
+    new_machine(board)
+    run("score", board=board)
+    assert (states(board), scores(board)) == ({"m": "quota"}, {"m": 65})
+
+
 def tapes(board, scenes, **fields):
     items = unit_items(scenes, 1)
     lines = unit_truth(items, [1 + n / 10 for n in range(scenes)], **fields)

@@ -1,7 +1,8 @@
 """When files reached the board, as far as its git history proves it."""
 
+import contextlib
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -28,15 +29,27 @@ class History:
         return self.git("-c", "log.showSignature=false", "log", *arguments).splitlines()
 
     @cached_property
+    def _is_whole(self) -> bool:
+        is_shallow = self.git("rev-parse", "--is-shallow-repository") == "true"
+        if is_shallow and self.remote:
+            self.git("fetch", "--quiet", "--unshallow", "--no-tags", self.remote, self.head)
+        return not is_shallow or bool(self.remote)
+
+    def versions(self, name: str) -> Iterator[bytes]:
+        """What a file has held, the latest first."""
+        changes = ("--full-history", "--diff-filter=AM", "-s", "--format=%H", self.head)
+        for commit in self._log(*changes, "--", name) if self._is_whole else ():
+            with contextlib.suppress(GitError):
+                yield self.git.raw("cat-file", "blob", f"{commit}:./{name}")
+
+    @cached_property
     def _landings(self) -> list[tuple[str, int, str]]:
         """Each state of the branch, oldest first: its commit, time and committer."""
-        if self.git("rev-parse", "--is-shallow-repository") == "true":
-            if self.remote is None:
-                raise UserError(
-                    f"{self.git.folder}: is a shallow clone, so it does not show when entries "
-                    "came. Run `git fetch --unshallow`."
-                )
-            self.git("fetch", "--quiet", "--unshallow", "--no-tags", self.remote, self.head)
+        if not self._is_whole:
+            raise UserError(
+                f"{self.git.folder}: is a shallow clone, so it does not show when entries came. "
+                "Run `git fetch --unshallow`."
+            )
         lines = self._log("--first-parent", "--reverse", "--format=%H %ct %ce", self.head)
         parts = (line.split(" ", 2) for line in lines)
         return [(commit, int(time or 0), committer) for commit, time, committer in parts]
@@ -128,6 +141,10 @@ class History:
             "GIT_INDEX_FILE": os.fspath(folder.with_name("index")),
         }
         Git(folder, places)("read-tree", "--reset", "-u", "--no-sparse-checkout", tree)
+
+
+# Most runs need no history, and then start no git.
+FindHistory = Callable[[], History | None]
 
 
 def own_history(board: Board) -> History | None:

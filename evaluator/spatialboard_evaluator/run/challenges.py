@@ -1,13 +1,12 @@
 """Holds new bundles to a challenge's dates."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from spatialboard.board.tasks import Benchmark
 from spatialboard.bundles.refusals import Reason
 from spatialboard.results.finals import Phase
-from spatialboard_evaluator.run.arrivals import History
+from spatialboard_evaluator.run.arrivals import FindHistory
 from spatialboard_evaluator.run.deadline import Deadline, Ledgers, deadline_file, settle
 from spatialboard_evaluator.run.plan import Candidate
 from spatialboard_evaluator.run.seals import Seals
@@ -37,7 +36,7 @@ def challenge_of(
     seals: Seals,
     benchmark: Benchmark,
     phase: Phase | None,
-    history: Callable[[], History | None],
+    history: FindHistory,
     ledgers: Ledgers,
 ) -> tuple[Challenge, bool]:
     """And whether the record of its deadline is new, and has to be written."""

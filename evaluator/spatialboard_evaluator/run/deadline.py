@@ -21,7 +21,7 @@ from spatialboard.board.tasks import Benchmark
 from spatialboard.results.fingerprints import entry_sha256
 from spatialboard.results.ledger import Day, Ledger
 from spatialboard_evaluator.run.arrivals import History
-from spatialboard_evaluator.run.kept_bundles import keep, kept_file
+from spatialboard_evaluator.run.kept_bundles import keep
 
 # By task and track.
 Ledgers = Mapping[tuple[str, str], Ledger]
@@ -108,16 +108,6 @@ def settle(
     latest = {each.entered[:3]: each for each in found}
     entries = _in_order(list(latest.values()), history, ledgers)
     return Deadline(closes=closes.isoformat(), commit=commit, entries=entries)
-
-
-def keep_again(
-    board: Board, benchmark: Benchmark, history: History | None, deadline: Deadline
-) -> None:
-    """Another machine may have met the deadline, and so have the only copies outside git."""
-    files = (kept_file(board, e.task, e.track, e.sha256) for e in deadline.entries if not e.url)
-    if history and deadline.commit and not all(file.exists() for file in files):
-        with _submissions_at(board, history, deadline.commit) as then:
-            list(_entries(board, benchmark, then))
 
 
 @contextmanager

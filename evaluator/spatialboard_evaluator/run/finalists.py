@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from spatialboard.board.submissions import Entry, Method, RemoteBundle
 from spatialboard.bundles.refusals import EXPLANATIONS, PASSING
 from spatialboard.errors import UserError
+from spatialboard_evaluator.run.arrivals import FindHistory
 from spatialboard_evaluator.run.bundle_scorer import BundleScorer
 from spatialboard_evaluator.run.cache import Cache
 from spatialboard_evaluator.run.deadline import Entered
@@ -25,6 +26,7 @@ class Finalists:
     workers: Workers
     # The board's methods as they are now.
     methods: Mapping[str, Method]
+    history: FindHistory
     chosen: dict[str, Entered] = field(default_factory=dict)
     # By method, why it is not in the ranking.
     left_out: dict[str, str] = field(default_factory=dict)
@@ -87,7 +89,7 @@ class Finalists:
         )
         # Its owner may have moved it to another address since.
         now = (c.entry for c in self.plan.candidates if (c.method, c.sha256) == (method, sha256))
-        entry = next(now, None) or kept_entry(self.plan.board, remote, sha256)
+        entry = next(now, None) or kept_entry(self.plan.board, remote, sha256, self.history)
         if entry is None and not url:
             raise self._unscored(method, "It has been replaced, and no copy of it is here")
         return replace(inspected(self.plan.of_task, entry or remote, owner), scored_before=tried)

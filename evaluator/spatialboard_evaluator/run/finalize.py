@@ -14,7 +14,7 @@ from spatialboard.results.formats import to_text
 from spatialboard.results.schema import BundleState
 from spatialboard_evaluator.parts import unit_of
 from spatialboard_evaluator.run.changes import whole_tries
-from spatialboard_evaluator.run.deadline import Entered, entries_now, keep_again
+from spatialboard_evaluator.run.deadline import Entered, entries_now
 from spatialboard_evaluator.run.finalists import Finalists
 from spatialboard_evaluator.run.reconcile import Outcome
 from spatialboard_evaluator.run.score import Run
@@ -49,7 +49,7 @@ def add_final(request: FinalRequest, run: Run) -> None:
         if plan.truths and plan.truths.newer:
             raise UserError(older_truth(run.board, plan.task))
         (sets := plan.of_task.sets_of(final)).require_distance("finalize")
-        finalists = Finalists(plan, final, run.options.workers, methods)
+        finalists = Finalists(plan, final, run.options.workers, methods, lambda: run.history)
         finalists.choose([e for e in entries if (e.task, e.track) == (plan.task.id, plan.track)])
         lists += _listed(finalists)
         if not finalists.chosen:
@@ -123,7 +123,6 @@ def _entries(request: FinalRequest, run: Run, benchmark: Benchmark) -> list[Ente
             raise UserError(f"--on-time {method}: has no bundle for {benchmark.name}. {hint}")
     if deadline is None:
         return now
-    keep_again(run.board, benchmark, run.history, deadline)
     counted = [entered for entered in now if entered.method in request.on_time]
     replaced = {entered[:3] for entered in counted}
     return [entered for entered in deadline.entries if entered[:3] not in replaced] + counted

@@ -12,6 +12,7 @@ from spatialboard.errors import UserError
 from spatialboard.results.fingerprints import OF_TERMS
 from spatialboard.results.ledger import Allowance, Try
 from spatialboard.results.schema import BundleState, Results
+from spatialboard_evaluator.run.arrivals import FindHistory
 from spatialboard_evaluator.run.bundle_scorer import BundleScorer, Verdict
 from spatialboard_evaluator.run.cache import Cache, keep_only
 from spatialboard_evaluator.run.failures import NotScored, whereabouts
@@ -38,10 +39,16 @@ class Outcome:
 
 class Reconciler:
     def __init__(
-        self, plan: TrackPlan, workers: Workers, day: date, timing: Timing, say: Say
+        self,
+        plan: TrackPlan,
+        workers: Workers,
+        day: date,
+        timing: Timing,
+        history: FindHistory,
+        say: Say,
     ) -> None:
         self.plan, self.workers, self.day, self.timing, self.say = plan, workers, day, timing, say
-        of_task = plan.of_task
+        self.history, of_task = history, plan.of_task
         self.examiner = BundleScorer.of(of_task, of_task.pieces, plan.track, workers.device)
         self.cache = Cache(plan.board.cache / plan.task.id / plan.track)
         self.candidates = {candidate.entry.method: candidate for candidate in plan.candidates}
@@ -87,10 +94,10 @@ class Reconciler:
             return None
         if state.shown == candidate.sha256 or self.verdicts[candidate.method] in _OF_THE_METHOD:
             return None
-        if not (entry := kept_entry(self.plan.board, candidate.entry, state.shown)):
+        if not (entry := kept_entry(self.plan.board, candidate.entry, state.shown, self.history)):
             self.say(
-                f"{self.plan.name}: {candidate.method} loses its row for now, because this "
-                "private folder has no copy of its earlier bundle."
+                f"{self.plan.name}: {candidate.method} loses its row for now, because neither "
+                "git nor this private folder has its earlier bundle."
             )
             return None
         if (earlier := inspected(self.plan.of_task, entry, owner)).fault:

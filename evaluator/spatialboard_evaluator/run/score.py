@@ -109,9 +109,9 @@ class Run:
         self.finals = self._mend_frozen()
         self.challenges = {name: self._challenge(name) for name in board.benchmarks}
         self.reconcilers = [
-            Reconciler(plan, options.workers, self.day, challenge.timing, options.say)
+            Reconciler(plan, options.workers, self.day, timing, lambda: self.history, options.say)
             for plan in self.plans
-            for challenge in [self.challenges[plan.task.benchmark.name]]
+            for timing in [self.challenges[plan.task.benchmark.name].timing]
         ]
         revised = self._record_items()
         self.outcomes = [self._reconcile(reconciler) for reconciler in self.reconcilers]
