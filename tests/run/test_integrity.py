@@ -226,6 +226,15 @@ def test_a_change_of_under_ten_scenes_is_not_published(board, sizes):
     assert "Nothing to do" in run("score", board=board).err
 
 
+def test_a_machine_that_had_nothing_to_score_guards_a_change_too(board):
+    tapes(board, 30)
+    run("score", board=board)
+    new_machine(board)
+    assert "Nothing to do" in run("score", board=board).err
+    tapes(board, 31)
+    assert "differs in only 1 scene" in run("score", board=board, expect=1).err
+
+
 def test_a_level_that_gains_one_scene_is_withheld(board):
     levels = ["a"] * 15 + ["b"] * 15 + ["c"] * 15 + ["a"] + ["b"] * 12
     tapes(board, 45, place=levels)

@@ -197,7 +197,8 @@ class Run:
             self.first.append(partial(save_draw, self.board, plan.task.benchmark.name, parts.draw))
         if plan.truths:
             self.first.append(plan.truths.save)
-        if reconciler.worked_out and plan.of_task.sets:
+        # Another machine may have worked the results out.
+        if (reconciler.worked_out or (plan.truths and plan.truths.is_new)) and plan.of_task.sets:
             self.first.append(partial(plan.of_task.sets.save, outcome.results))
         if outcome.results == plan.previous and plan.past.is_intact:
             return outcome

@@ -29,6 +29,8 @@ class TruthHistory:
     held: Held
     # The fingerprint behind the public results, if the truth here seems to be from before it.
     newer: str | None
+    # Whether this folder meets the truth for the first time.
+    is_new: bool = False
 
     def save(self) -> None:
         atomic.write(self.path, stored_text(self.held))
@@ -48,7 +50,7 @@ def trace_truth(
         if current in held.truths[: held.truths.index(published)]:
             return TruthHistory(path, held.model_copy(update={"doubted": True}), published)
     truths = [*(each for each in held.truths if each != current), current]
-    return TruthHistory(path, Held(truths=truths), None)
+    return TruthHistory(path, Held(truths=truths), None, current not in held.truths)
 
 
 def older_truth(board: Board, task: Task) -> str:
