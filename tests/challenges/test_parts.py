@@ -150,6 +150,24 @@ def test_a_lost_draw_is_not_silently_made_again(board):
     assert snapshot(board / "results") == before
 
 
+@pytest.mark.parametrize("count", [19, 40])
+def test_naming_the_scenes_afterwards_does_not_silently_draw_again(board, count):
+    path = set_questions(board, IDS[:count]).items_file
+    enter(board, "m", IDS[:30])
+    run("score", board=board)
+    items = [json.loads(line) for line in path.read_text().splitlines()]
+    path.write_text(json_lines(item | {"lighting": "day"} for item in items))
+    run("score", board=board)
+    before = snapshot(board / "results")
+    path.write_text(json_lines(item | {"scene": f"room-{item['id']}"} for item in items))
+    # A split that is held out whole has had no tries.
+    if count == 40:
+        assert "changes which items are live" in run("score", board=board, expect=1).err
+        assert snapshot(board / "results") == before
+        run("score", "--accept-truth", CUP, board=board)
+    run("score", board=board)
+
+
 def test_a_board_that_was_scored_whole_keeps_its_old_figures_and_says_so(board):
     define(board, holdout=0)
     enter(board, "m", IDS[:30])

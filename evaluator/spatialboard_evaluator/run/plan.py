@@ -205,6 +205,7 @@ def _guarded(tracks: list[TrackPlan], accepts_truth: bool) -> list[TrackPlan]:
         raise Undecided(older_truth(of_task.board, of_task.task))
     if not accepts_truth:
         of_task.require_same_draw(published)
+        of_task.require_same_parts(sealed[0].previous if sealed else None)
     if of_task.sets and any(plan.changed for plan in tracks):
         of_task.sets.require_distance("score")
     # If only the final part's truth has gone back, it is `finalize` that stops. Were `score` to,

@@ -11,8 +11,8 @@ from spatialboard.board.folder import Board
 from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.bundles import keys
 from spatialboard.errors import UserError
-from spatialboard.results.fingerprints import digest
-from spatialboard.results.schema import stored_text
+from spatialboard.results.fingerprints import digest, items_digest
+from spatialboard.results.schema import Results, stored_text
 from spatialboard_evaluator.parts import Draw, Parts, chosen_parts, divide, draw_file, read_draw
 from spatialboard_evaluator.run.failures import Undecided
 from spatialboard_evaluator.run.published_sets import PublishedSets
@@ -86,6 +86,20 @@ class TaskPlan:
                 f"draw of scenes behind the published results of {self.task.id}. Restore it from "
                 "your latest backup. If it is lost for good, run `spatialboard score "
                 f"--accept-truth {self.task.id}` once; scenes that were live may then be final."
+            )
+
+    def require_same_parts(self, published: Results | None) -> None:
+        """The draw goes by scenes, so items that get other scenes would be drawn again."""
+        if not (self.parts and published and published.part):
+            return
+        before, now = published.fingerprints, self.fingerprints
+        edited = before["items"] != items_digest(self.task) and before["edition"] == now["edition"]
+        if edited and before["parts"] not in (now["parts"], self.truth.keyed([])):
+            raise Undecided(
+                f"{self.task.items_file}: its edit to scenes or splits changes which items are "
+                "live. Items that tries have been fitted to could become final, and final ones "
+                "would get a public score. Undo the edit. If that may happen, as when nobody has "
+                f"entered yet, run `spatialboard score --accept-truth {self.task.id}` once."
             )
 
 
