@@ -228,6 +228,7 @@ def test_a_change_of_under_ten_scenes_is_not_published(board, sizes):
 
 def test_a_machine_that_had_nothing_to_score_guards_a_change_too(board):
     tapes(board, 30)
+    answer(board, "m", 13)
     run("score", board=board)
     new_machine(board)
     assert "Nothing to do" in run("score", board=board).err
