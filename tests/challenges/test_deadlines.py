@@ -227,6 +227,20 @@ def test_a_shallow_clone_fetches_the_history_that_it_needs(hub):
     assert states(hub.desk, CUP) == {"m": "scored", "late": "late"}
 
 
+def test_a_ranking_that_was_frozen_without_push_only_needs_pushing(hub):
+    hub.at("2027-03-05")
+    hub.enter("m", 40, "ada")
+    hub.score()
+    hub.at("2027-03-12")
+    finalize(hub.scorer)
+    assert "commit and push it" in run("score", "--push", board=hub.scorer, expect=1).err
+    assert "commit and push it" in finalize(hub.scorer, "round-1", "--push", "--yes", expect=1).err
+    hub.commit(hub.scorer, "boss")
+    git(hub.scorer, "push", "--quiet")
+    assert "Nothing to do" in hub.score().err
+    assert final_column(hub.desk) == {"m": 100}
+
+
 def test_a_later_deadline_lets_late_entries_in(hub):
     hub.at("2027-03-12")
     hub.enter("m", 40, "ada")

@@ -187,6 +187,16 @@ def test_second_readings_of_a_bundle_wait_for_the_final_table(tmp_path):
         (lambda b: None, ("cup", "--name", "x", "--push"), "pass --yes"),
         (lambda b: define(b, holdout=0), ("cup", "--name", "x"), "holds nothing out"),
         (
+            lambda b: (b / "benchmarks" / CUP / "items.jsonl").unlink(),
+            ("cup", "--name", "x"),
+            "restore its items.jsonl",
+        ),
+        (
+            lambda b: (set_questions(b, IDS[:9]), enter(b, "m", IDS)),
+            ("cup", "--name", "x"),
+            "no split has 10 scenes",
+        ),
+        (
             lambda b: define(b, closes="2999-01-01"),
             ("cup", "--name", "x"),
             "until 2999-01-02 12:00",

@@ -12,11 +12,12 @@ from spatialboard.errors import UserError, suggestion
 from spatialboard.results.finals import Final, FinalTrack, address_of, final_boards, final_file
 from spatialboard.results.formats import to_text
 from spatialboard.results.schema import BundleState
-from spatialboard_evaluator.parts import unit_of
+from spatialboard_evaluator.parts import FEWEST_UNITS, unit_of
 from spatialboard_evaluator.run.changes import whole_tries
 from spatialboard_evaluator.run.deadline import Entered, entries_now
 from spatialboard_evaluator.run.finalists import Finalists
 from spatialboard_evaluator.run.reconcile import Outcome
+from spatialboard_evaluator.run.repairs import missing_frozen
 from spatialboard_evaluator.run.score import Run
 from spatialboard_evaluator.run.task_plan import save_draw
 from spatialboard_evaluator.run.track_results import final_results
@@ -37,13 +38,14 @@ def add_final(request: FinalRequest, run: Run) -> None:
     benchmark = _benchmark(request, run)
     methods, entries = read_methods(run.board), _entries(request, run, benchmark)
     tracks, described = [], {}
-    lists: list[str] = []
+    lists = [
+        f"{task.id}: is closed, so it is not ranked. To rank it, restore its items.jsonl."
+        for task in benchmark.tasks.values()
+        if not task.items
+    ]
     for outcome in (each for each in run.outcomes if each.plan.task.benchmark is benchmark):
-        plan, parts, hidden = (
-            outcome.plan,
-            outcome.plan.of_task.parts,
-            outcome.plan.of_task.truth.hidden,
-        )
+        plan = outcome.plan
+        parts, hidden = plan.of_task.parts, plan.of_task.truth.hidden
         if not (parts and hidden and (final := hidden.only(parts.is_final)).lines):
             continue
         if plan.truths and plan.truths.newer:
@@ -54,7 +56,10 @@ def add_final(request: FinalRequest, run: Run) -> None:
         lists += _listed(finalists)
         if not finalists.chosen:
             continue
-        tracks.append(track := _frozen(outcome, finalists))
+        if not (track := _frozen(outcome, finalists)).results.cells:
+            lists.append(f"  It is not ranked: no split has {FEWEST_UNITS} scenes to score.")
+            continue
+        tracks.append(track)
         run.first.append(partial(sets.save, track.results))
         for name, entered in finalists.chosen.items():
             now = methods[name].submission or Submission(name=name, owner=entered.owner)
@@ -76,7 +81,7 @@ def add_final(request: FinalRequest, run: Run) -> None:
         ruled_on_time=sorted(set(request.on_time) & described.keys()),
         tracks=tracks,
     )
-    request.review(_preview(run, benchmark, record, lists))
+    request.review(_preview(run, record, lists))
     run.write(final_file(run.board, benchmark.name, request.name), record)
     run.lines.append(f"{benchmark.name}: the final ranking {request.name} is frozen")
 
@@ -92,6 +97,8 @@ def _benchmark(request: FinalRequest, run: Run) -> Benchmark:
         )
     for final in run.finals:
         if (final.benchmark, final.name.lower()) == (name, request.name.lower()):
+            if not (path := final_file(run.board, name, final.name)).exists():
+                raise missing_frozen(run.seals, path)
             raise UserError(
                 f"{name} has had the final ranking {final.name} since {final.day}, and that is "
                 "never rewritten. Pass another --name, to use the final part once more."
@@ -160,14 +167,12 @@ def _listed(finalists: Finalists) -> Iterator[str]:
         yield f"  {method}: left out: {why}"
 
 
-def _preview(run: Run, benchmark: Benchmark, final: Final, lists: list[str]) -> str:
+def _preview(run: Run, final: Final, lists: list[str]) -> str:
     boards = final_boards(run.board, final)
     tables = [table for each in boards for table in each.ranked.overall.values()]
-    closed = [task.id for task in benchmark.tasks.values() if not task.items]
     lines = [
-        f"Final ranking {final.name} of {benchmark.name}, for the address {address_of(final)}",
+        f"Final ranking {final.name} of {final.benchmark}, for the address {address_of(final)}",
         f"This is use number {final.use} of the final part.",
-        *(f"{name} is closed, so it is not ranked." for name in closed),
         *lists,
     ]
     return "\n".join(lines) + "\n\n" + to_text(tables) + "\n"

@@ -70,13 +70,18 @@ def mend_frozen(seals: Seals, path: Path, record: type[S]) -> tuple[bytes, str] 
         return seals.sealed(path, known), f"{name}: had been edited, and is restored"
     if known:
         # Putting it back unasked could publish what a maintainer made and then thought better of.
-        raise Undecided(
-            f"{name}: is missing. Restore it from git, or from {seals.copy_of(path)}. If it was "
-            "never published and is not wanted, delete that copy."
-        )
+        raise missing_frozen(seals, path)
     if condition == "altered":
         raise Undecided(f"{name}: has been edited since it was frozen. Restore it from git.")
     return None
+
+
+def missing_frozen(seals: Seals, path: Path) -> Undecided:
+    return Undecided(
+        f"{_name(seals, path)}: is missing. If it was made without --push, commit and push it. "
+        f"Otherwise restore it from git, or from {seals.copy_of(path)}. If it was never published "
+        "and is not wanted, delete that copy."
+    )
 
 
 def _name(seals: Seals, path: Path) -> str:
