@@ -31,8 +31,8 @@ def checked_day(board: Board, ledgers: Collection[Ledger], trusted: bool) -> dat
         raise UserError(
             f"This machine's clock says {today}, but the board was last at work on {last}. A wrong "
             "date would block owners or give them free tries, so nothing was changed. Set the "
-            f"clock. If {today} is right, run `spatialboard score --trust-clock` once; tries with a "
-            "later date then count from today."
+            f"clock. If {today} is right, run `spatialboard score --trust-clock` once; tries with "
+            "a later date then count from today."
         )
     return max([today, *recorded])
 
