@@ -13,7 +13,7 @@ from spatialboard.board.submissions import RemoteBundle
 from spatialboard.metrics.dense import METRICS
 from spatialboard.opening import open_board
 from spatialboard.results.fingerprints import file_sha256
-from spatialboard_evaluator.run.fetch import kept_file
+from spatialboard_evaluator.run.kept_bundles import kept_file
 from tests.boards import add_task, new_board
 from tests.commands import cells
 from tests.real_frames import real_frame
