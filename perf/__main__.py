@@ -33,6 +33,8 @@ if unknown := set(arguments.sections) - set(SECTIONS):
 for package in ("spatialboard", "evaluator", "generator"):
     compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 os.environ.pop("SPATIALBOARD_PRIVATE", None)
+# pip compiles the byte code of what it installs, but not of a checkout such as this.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 print(f"Seed {arguments.seed}; {os.cpu_count()} cores; Python {platform.python_version()}.")
 for name in arguments.sections or SECTIONS:
     with tempfile.TemporaryDirectory(prefix="spatialboard-perf-") as folder:

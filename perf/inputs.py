@@ -25,6 +25,20 @@ def depth_pair(rng):
     return true, predicted
 
 
+def with_holes(rng, depth):
+    """Zeros on 2 % of the pixels: half of them in patches, and half of them scattered."""
+    patches = smooth(rng, 2)
+    holes = (patches > np.quantile(patches, 0.99)) | (rng.random(depth.shape) < 0.01)
+    return np.where(holes, np.float32(0), depth)
+
+
+def point_map(depth):
+    """As from a model whose focal length is 5 % too long."""
+    (fx, fy, cx, cy), (y, x) = CAMERA, np.indices(depth.shape)
+    rays = np.stack([(x - cx) / (1.05 * fx), (y - cy) / (1.05 * fy), np.ones_like(x)], axis=-1)
+    return (rays * depth[..., None]).astype("f4")
+
+
 def link_frames(sources: list[Path], folder: Path, ids: list[str]) -> Path:
     """A fresh folder with a file an id."""
     shutil.rmtree(folder, ignore_errors=True)
