@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -42,6 +43,16 @@ def ahead(start: Callable[[ThreadPoolExecutor], Iterator[Future[T]]], threads: i
             if len(started) > threads:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Modules are never garbage, and searching them for it is a fifth of a short command's time."""
+    known = len(sys.modules)
+    with rarely_collecting():
+        yield
+        if len(sys.modules) > known:
+            gc.freeze()
 
 
 @contextmanager

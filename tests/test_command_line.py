@@ -58,14 +58,15 @@ def test_help_imports_nothing_heavy(board):
     ],
     ids=lambda words: words[0],
 )
-def test_commands_that_score_nothing_import_no_torch(board, words):
+def test_commands_that_score_nothing_import_no_torch_or_compiler(board, words):
     _, imported = started(board, *words)
-    assert "pydantic" in imported and "torch" not in imported
+    assert "pydantic" in imported and not imported & {"torch", "numba", "llvmlite"}
 
 
 def test_evaluate_works_beside_a_researchers_own_evaluator(board):
     printed, imported = started(board, "evaluate", *READING, "--format", "csv")
-    assert "yours,scored,re,0.25000000" in printed and "torch" not in imported
+    assert "yours,scored,re,0.25000000" in printed
+    assert not imported & {"torch", "numba", "llvmlite"}
 
 
 def test_scoring_on_the_cpu_imports_no_torch(board, tmp_path):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ _ROLES: dict[Role, set[str]] = {
 _DEPTH = {"depth", "depths", "gt", "groundtruth", "truth"}
 _PLAIN = {"sync", "raw", "dense", "rgb", "color", "colour", "image", "images", "img"}
 _PASSED_OVER = _DEPTH | _PLAIN | _ROLES["camera"]
+_GAPS, _WORD = re.compile(r"[/_. -]+"), re.compile(r"([_. -]*)([^_. -]+)")
 # KITTI ships its true maps apart from the photographs, which predictions are named after.
 _KITTI = (
     (r"^(?:.*/)?([^/]+)/proj_depth/groundtruth/(image_0\d)/", r"\1/\2/data/"),
@@ -33,7 +35,7 @@ def stem_of(file: str) -> str:
 
 
 def _words(path: str) -> list[str]:
-    return re.split(r"[/_. -]+", path.lower())
+    return _GAPS.split(path.lower())
 
 
 def _says_mask(name: str) -> bool:
@@ -47,16 +49,25 @@ def says_depth(file: str) -> bool:
 def role_of(file: str) -> Role | None:
     """Of the folders above a file, only the nearest says what it holds."""
     *above, own = stem_of(file).lower().split("/")
-    said = {_words(own)[-1], *("mask" if _says_mask(part) else part for part in above[-1:])}
+    return _role(_words(own)[-1], *above[-1:])
+
+
+@lru_cache(maxsize=1 << 16)
+def _role(last_word: str, *folder: str) -> Role | None:
+    said = {last_word, *("mask" if _says_mask(part) else part for part in folder)}
     return next((role for role, words in _ROLES.items() if said & words), None)
 
 
 def frame_name(file: str, role: Role | None = None) -> str:
     """'depth/0001.png', 'sync_depth_0001.png' and '0001/rgb.jpg' are all '0001'."""
-    dropped = _PASSED_OVER | (_ROLES[role] if role else set())
-    parts = (re.findall(r"([_. -]*)([^_. -]+)", part) for part in stem_of(file).split("/"))
-    kept = ("".join(gap + word for gap, word in p if word.lower() not in dropped) for p in parts)
-    return "/".join(part.lstrip("_. -") for part in kept if part)
+    kept = [_naming_words(part, role) for part in stem_of(file).split("/")]
+    return "/".join([part.lstrip("_. -") for part in kept if part])
+
+
+@lru_cache(maxsize=1 << 16)
+def _naming_words(part: str, role: Role | None) -> str:
+    dropped = _PASSED_OVER | _ROLES[role] if role else _PASSED_OVER
+    return "".join([gap + word for gap, word in _WORD.findall(part) if word.lower() not in dropped])
 
 
 def masked_frame(file: str) -> str | None:

@@ -110,9 +110,9 @@ def _maps_and_images(root: Path, files: list[str]) -> tuple[list[str], list[str]
         for file in files:
             if role_of(file) is None:
                 with problems.collect():
-                    if _is_photo(root / file):
+                    if _is_photo(path := root / file):
                         images.append(file)
-                    elif is_container(str(root / file)):
+                    elif is_container(str(path)):
                         maps.append(file)
     # A folder called "normal" or "valid" that goes with no other maps is a scene or a split.
     names = {frame_name(file) for file in maps}
@@ -185,7 +185,7 @@ def _masks(
         found = exact or [mask for mask in near.get(frame_name(file), ()) if mask != file]
         if len(found) > 1 or (found and not (exact or choice)):
             raise UserError(f"{root}: {examples(found)} may be a mask of {file}. {_WHICH_MASKS}")
-        if found or _holds_mask(root / file):
+        if found or _holds_mask(root, file):
             masks[file] = found[0] if found else file
     if (masks or choice or rules.mask_suffix) and (bare := [f for f in maps if f not in masks]):
         name = stem_of(bare[0]) + (rules.mask_suffix or "_mask.png")
@@ -196,11 +196,11 @@ def _masks(
     return masks
 
 
-def _holds_mask(path: Path) -> bool:
-    with blaming(path):
-        return path.suffix.lower() != ".png" and bool(
-            first_key(open_container(str(path)), MASK_KEYS)
-        )
+def _holds_mask(root: Path, file: str) -> bool:
+    if file.lower().endswith(".png"):
+        return False
+    with blaming(path := root / file):
+        return bool(first_key(open_container(str(path)), MASK_KEYS))
 
 
 def _is_photo(path: Path) -> bool:

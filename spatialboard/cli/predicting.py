@@ -223,16 +223,19 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Score predictions on the spot, for a task or against a folder of true depth maps."""
-    from spatialboard.board.submissions import check_method_id, read_methods
-    from spatialboard.forms.request import Request
-    from spatialboard.opening import open_board
-    from spatialboard.results.formats import FORMATS, to_text_by_metric
-    from spatialboard.results.leaderboard import leaderboard, not_excluded
-    from spatialboard.results.schema import read_results
-    from spatialboard_evaluator.depth_folder import TruthOptions
-    from spatialboard_evaluator.evaluate import item_files
-    from spatialboard_evaluator.evaluate.chosen_splits import as_the_board_scores
-    from spatialboard_evaluator.evaluate.run import find_truth, read_and_score
+    from spatialboard.machine import lasting_imports
+
+    with lasting_imports():
+        from spatialboard.board.submissions import check_method_id, read_methods
+        from spatialboard.forms.request import Request
+        from spatialboard.opening import open_board
+        from spatialboard.results.formats import FORMATS, to_text_by_metric
+        from spatialboard.results.leaderboard import leaderboard, not_excluded
+        from spatialboard.results.schema import read_results
+        from spatialboard_evaluator.depth_folder import TruthOptions
+        from spatialboard_evaluator.evaluate import item_files
+        from spatialboard_evaluator.evaluate.chosen_splits import as_the_board_scores
+        from spatialboard_evaluator.evaluate.run import find_truth, read_and_score
 
     if with_board and (truth or against):
         raise UserError("--with-board goes with neither --truth nor --against. Leave it out.")

@@ -142,6 +142,9 @@ def _compiled(formula: Callable[..., Any], outline: Any, sums: bool) -> _Code:
 def _function(program: "Program") -> Any:
     from spatialboard.compiled import machine_code, vector_code
 
-    # Keyed by the very code that is compiled, the cache cannot outlive a change to any formula.
-    text = vector_code.translated(program)
-    return machine_code.load(text, lambda: text, (ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64))
+    # Keyed by what the formula has just done, the cache cannot outlive a change to that formula.
+    return machine_code.load(
+        repr((program, vector_code.SOURCE)),
+        lambda: vector_code.translated(program),
+        (ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64),
+    )

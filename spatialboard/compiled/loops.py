@@ -18,14 +18,15 @@ def compiled_loop(function: Callable[P, None]) -> Callable[P, None]:
     It sees each array as flat and without a length, and no index is checked. It must not allocate
     or raise, and may use only its arguments, its inner functions and Python's built-ins.
     """
-    if shared := set(_names(function.__code__)) & function.__globals__.keys():
+    code = function.__code__
+    if shared := set(_names(code)) & function.__globals__.keys() | set(code.co_freevars):
         raise TypeError(f"{function.__name__} uses {shared}, whose changes the cache would miss.")
 
     @cache
     def for_types(dtypes: tuple[str | None, ...]) -> Any:
         from spatialboard.compiled import machine_code
 
-        parts = [*_parts(function.__code__), *_parts(_translated.__code__)]
+        parts = [*_parts(code), *_parts(_translated.__code__)]
         return machine_code.load(
             repr((sys.implementation.cache_tag, parts, dtypes)),
             lambda: _translated(function, dtypes),
@@ -63,6 +64,8 @@ def _parts(code: CodeType) -> Iterator[object]:
 
 
 def _translated(function: Callable[..., None], dtypes: tuple[str | None, ...]) -> str:
+    from unittest.mock import patch
+
     import numba
 
     from spatialboard.compiled.machine_code import ENTRY
@@ -73,5 +76,7 @@ def _translated(function: Callable[..., None], dtypes: tuple[str | None, ...]) -
     )
     # Inlined into its C wrapper, which then needs nothing of Numba's to report exceptions.
     options: Any = {"error_model": "numpy", "forceinline": True, "_nrt": False}
-    made = numba.cfunc(types.void(*arguments), **options)(function)
+    # A user may have set NUMBA_DISABLE_JIT to debug code of their own.
+    with patch.object(numba.config, "DISABLE_JIT", 0):
+        made = numba.cfunc(types.void(*arguments), **options)(function)
     return str(made.inspect_llvm().replace(made.native_name, ENTRY))

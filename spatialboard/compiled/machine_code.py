@@ -6,6 +6,7 @@ start.
 
 import ctypes
 import hashlib
+import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -27,10 +28,6 @@ _compiling = threading.Lock()
 _loaded: dict[str, tuple[Any, int]] = {}
 
 
-def cache_folder() -> Path:
-    return platformdirs.user_cache_path("spatialboard") / "compiled"
-
-
 def load(source: str, translate: Callable[[], str], arguments: Sequence[Any]) -> Any:
     """A function that takes these ctypes, returns nothing, and lets other threads run meanwhile.
 
@@ -41,8 +38,8 @@ def load(source: str, translate: Callable[[], str], arguments: Sequence[Any]) ->
         digest = hashlib.sha256(repr((source, _processor())).encode()).hexdigest()
         if digest not in _loaded:
             machine = _machine()
-            path = cache_folder() / digest
-            code = _read(path) or _written(path, machine.emit_object(_parsed(translate())))
+            if not (code := _read(digest)):
+                _write(digest, code := machine.emit_object(_parsed(translate())))
             engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
             engine.add_object_file(binding.ObjectFileRef.from_data(code))
             engine.finalize_object()
@@ -79,20 +76,32 @@ def _parsed(text: str) -> Any:
     return module
 
 
-def _checksum(path: Path, code: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + code).digest()
+def _path(digest: str) -> Path:
+    folder = platformdirs.user_cache_path("spatialboard")
+    # For a user with no home it would lie in the current folder, where a board could bring code.
+    if not folder.is_absolute():
+        raise FileNotFoundError(folder)
+    return folder / "compiled" / digest
 
 
-def _read(path: Path) -> bytes | None:
-    with suppress(OSError):
-        stored = path.read_bytes()
-        if stored[:_CHECKSUM_BYTES] == _checksum(path, code := stored[_CHECKSUM_BYTES:]):
+def _checksum(digest: str, code: bytes) -> bytes:
+    return hashlib.sha256(digest.encode() + code).digest()
+
+
+def _read(digest: str) -> bytes | None:
+    """None unless the file is whole, and is the user's own or the administrator's."""
+    with suppress(OSError, RuntimeError), _path(digest).open("rb") as file:
+        checksum, code = file.read(_CHECKSUM_BYTES), file.read()
+        owner = os.fstat(file.fileno()).st_uid
+        if (owner == 0 or owner == os.geteuid()) and checksum == _checksum(digest, code):
             return code
     return None
 
 
-def _written(path: Path, code: bytes) -> bytes:
+def _write(digest: str, code: bytes) -> None:
     """Where nothing can be written, each process compiles for itself."""
-    with suppress(OSError), atomic.replacing(path, mode=0o644, durable=False) as file:
-        file.write(_checksum(path, code) + code)
-    return code
+    with (
+        suppress(OSError, RuntimeError),
+        atomic.replacing(_path(digest), mode=0o644, durable=False) as file,
+    ):
+        file.write(_checksum(digest, code) + code)

@@ -196,6 +196,26 @@ def log(x: Traced) -> Traced:
     return where(x > 0, where(x < math.inf, found, x), unusual)
 
 
+def exp(x: Traced) -> Traced:
+    info, whole = np.finfo(_floats_only(x).dtype), np.dtype(f"i{x.dtype.itemsize}")
+    x, rounder = x.clip(-1.25 * info.maxexp, 1.25 * info.maxexp), 1.5 * 2.0**info.nmant
+    # x = n · ln 2 + r. The first part of ln 2 has so few digits that its product is exact.
+    rounded = x * (1 / math.log(2)) + rounder
+    n = rounded - rounder
+    r = x - n * 0.693359375 + n * 2.1219444005469058e-4
+    last = info.nmant // 5 + 3
+    series = full_like(x, 1 / math.factorial(last))
+    for power in reversed(range(last)):
+        series = _multiply_add(series, r, 1 / math.factorial(power))
+    # 2ⁿ is made from its bits, in two halves, since it may itself be out of range.
+    n = Traced("reinterpret", whole, (rounded,)) - int(np.array(rounder, x.dtype).view(whole))
+    half = Traced(">>", whole, _alike(n, 1))
+    for part in half, n - half:
+        bits = (part + (info.maxexp - 1)) * (1 << info.nmant)
+        series = series * Traced("reinterpret", x.dtype, (bits,))
+    return series
+
+
 def from_half(bits: Traced) -> Traced:
     """Float32 from the bits of a float16, given as int16."""
     whole = Traced("widen", np.int32, (bits,))
@@ -226,6 +246,7 @@ FUNCTIONS: Any = SimpleNamespace(
     abs=abs,
     astype=astype,
     clip=Traced.clip,
+    exp=exp,
     full_like=full_like,
     isfinite=lambda x: abs(x) < math.inf,
     isinf=lambda x: abs(x) == math.inf,

@@ -4,6 +4,7 @@ The pass takes eight pixels at a time on every CPU, and the compiler may not reo
 Numba would leave both to its optimiser, and take a second for each formula.
 """
 
+import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,12 +16,14 @@ from llvmlite import ir
 from spatialboard.compiled.machine_code import ENTRY
 from spatialboard.compiled.tracing import Step
 
+# Part of the cache's key. It is read at once, since an upgrade may replace the file.
+SOURCE = pkgutil.get_data(__package__, "vector_code.py")
 LANES = 8
 # Rows are taken in pieces of this many pixels, after which a float32 sum is added to a float64 one.
-_PIECE = 64 * LANES
+_PIECE = 32 * LANES
 # A CPU overlaps the work on several pixels only if each has a short chain of operations. So a piece
 # goes through stages of at most this many cycles, which hand values on in the nearest cache.
-_STAGE_CYCLES = 18
+_STAGE_CYCLES = 20
 _CYCLES = {"/": 11, "sqrt": 14, "+": 3, "-": 3, "*": 3, "multiply-add": 4, "convert": 4}
 _BIT, _BYTE, _INT32, _INT64 = map(ir.IntType, (1, 8, 32, 64))
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div"}

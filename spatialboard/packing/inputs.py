@@ -10,7 +10,6 @@ from spatialboard.board.benchmarks import Track
 from spatialboard.board.items import Intrinsics, Item, Pixel, Size
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError, suggestion
-from spatialboard.forms.answers.parser import ANSWER_FORMAT, QuestionItem
 from spatialboard.forms.item_names import unit_names, units
 from spatialboard.opening import open_board
 
@@ -83,10 +82,13 @@ class Group:
 
 
 def _prompt(task: Task, item: Item) -> str | None:
+    if not item.question:
+        return task.spec.prompt or None
+    # The parser is slow to import, and most tasks have no questions.
+    from spatialboard.forms.answers.parser import ANSWER_FORMAT, QuestionItem
+
     # An item's question replaces the task's prompt, which is where the format is stated.
-    if item.question and isinstance(item, QuestionItem):
-        return f"{item.question} {ANSWER_FORMAT}"
-    return item.question or task.spec.prompt or None
+    return f"{item.question} {ANSWER_FORMAT}" if isinstance(item, QuestionItem) else item.question
 
 
 def _input(task: Task, track: Track, item: Item, root: Path) -> Input:

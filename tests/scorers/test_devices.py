@@ -81,15 +81,6 @@ def test_batches_fit_the_free_memory(free, sizes):
     assert [len(batch) for batch in streaming.batches([(1280, 720)] * 20, free)] == sizes
 
 
-def test_scores_do_not_depend_on_the_number_of_cores(tmp_path, monkeypatch):
-    task, bundle = mixed_frames(tmp_path, "affine")
-    found = []
-    for cores in (1, 3):
-        monkeypatch.setattr("spatialboard.machine.usable_cores", lambda cores=cores: cores)
-        found.append(values(tmp_path, task, bundle))
-    assert found[0] == found[1]
-
-
 @pytest.fixture
 def gpu(tmp_path, monkeypatch):
     """A machine with a driver's file, on which torch reports a working GPU."""

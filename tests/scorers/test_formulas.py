@@ -10,6 +10,7 @@ from spatialboard.errors import UserError
 from spatialboard.kinds.registry import find_kind
 from spatialboard.metrics.metric import Metric
 from spatialboard.opening import open_board
+from spatialboard_evaluator.scorers.pixels import can_be_fused
 from spatialboard_evaluator.scorers.scorer import scorer_for
 from spatialboard_evaluator.truth import read_truth
 from tests.boards import add_task, new_board
@@ -47,6 +48,41 @@ def test_only_measured_pixels_enter_a_mean(tmp_path, scorer_of, per_pixel, per_i
     terms = scorer_of(dense_task(tmp_path, [TRUE]), metric).score(maps([PREDICTED]))
     assert terms.keys() == {"mine"} and terms["mine"].dtype == np.float64
     assert terms["mine"][:, 0] == approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_fused", "expected"),
+    [
+        (lambda px: px.xp.exp(-abs(px.error)), True, (2 / np.e + np.e**-4) / 3),
+        (lambda px: (abs(px.error) <= 1) * px.true**-1.5, True, (1 + 8**-0.5) / 3),
+        (lambda px: px.xp.tanh(px.error), False, np.tanh(4) / 3),
+        (lambda px: px.true**0.25, False, (1 + 2**0.25 + 2**0.5) / 3),
+        (lambda px: px.xp.astype(px.true, px.xp.int32) % 2, False, 1 / 3),
+    ],
+)
+def test_a_formula_is_fused_or_else_still_right(tmp_path, scorer_of, formula, is_fused, expected):
+    metric = replace(MINE, per_pixel=formula)
+    scorer = scorer_of(dense_task(tmp_path, [TRUE]), DENSE["rmse"], metric, DENSE["abs_rel"])
+    found = {name: terms.item() for name, terms in scorer.score(maps([PREDICTED])).items()}
+    assert found == approx({"rmse": 6**0.5, "mine": expected, "abs_rel": 2.5 / 3})
+    assert can_be_fused(metric) == is_fused
+
+
+def test_every_formula_of_our_own_is_fused():
+    assert all(can_be_fused(metric) for metric in DENSE.values() if metric.per_pixel)
+
+
+def test_a_ratio_of_exactly_the_threshold_is_not_within_it(tmp_path, scorer_of):
+    true = np.float32([[4, 5, 16, 25, 64, 125]])
+    scorer = scorer_of(dense_task(tmp_path, [true], line={"scale": 1}))
+    terms = scorer.score(maps([np.float32([[5, 4, 25, 16, 125, 64]])]))
+    assert [terms[f"delta_{n}"].item() for n in (1, 2, 3)] == [0, 2 / 6, 4 / 6]
+
+
+def test_a_formula_that_looks_at_other_pixels_is_named(tmp_path, scorer_of):
+    metric = replace(MINE, per_pixel=lambda px: abs(px.error - px.error.mean()))
+    with pytest.raises(UserError, match=r"'mine'.* from that pixel alone"):
+        scorer_of(dense_task(tmp_path, [TRUE]), metric).score(maps([PREDICTED]))
 
 
 def test_a_formula_sees_exactly_the_clamped_prediction(tmp_path, scorer_of):

@@ -12,8 +12,7 @@ from spatialboard.board.tasks import Benchmark, Task
 from spatialboard.errors import UserError
 from spatialboard.forms.maps.measured_depth import read_depth
 from spatialboard.forms.maps.predictions import Maps
-from spatialboard.forms.maps.preview import values_at
-from spatialboard.forms.maps.value_checks import sampled
+from spatialboard.forms.maps.value_checks import sampled, values_at
 from spatialboard.forms.options import Reading
 from spatialboard.kinds.dense import DenseItem, DenseSettings, DenseTruth
 from spatialboard.kinds.registry import find_kind

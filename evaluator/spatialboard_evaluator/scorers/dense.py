@@ -189,7 +189,7 @@ class DenseScorer(Scorer):
         if frame is None:
             return None
         values = np.atleast_3d(as_float32(frame.values))
-        complete = bool(frames.is_complete(values[None])[0])
+        complete = not self.device.is_numpy and bool(frames.is_complete(values[None])[0])
         return Prediction(self.device.staged(values), frame.grid, complete)
 
     def read(self, tally: Tally, positions: list[int], true: list[Array]) -> Batch:

@@ -1,38 +1,36 @@
 """Scores a batch of depth or point maps: fills, resamples, aligns and clamps, and then measures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, nan
+from math import nan
 from typing import NamedTuple
 
 from spatialboard.arrays import Array, namespace
 from spatialboard.board.benchmarks import Alignment
 from spatialboard.compiled.fusing import mapped, summed, summed_stepwise
-from spatialboard.forms.maps.measured_depth import SKY
 from spatialboard.forms.maps.predictions import Depth, Grid
 from spatialboard.forms.maps.protocols import DepthProtocol, Size, Window
-from spatialboard.metrics.dense import ABS_REL, BOUNDARY_F1, Frames, Pixels
+from spatialboard.metrics.dense import ABS_REL, BOUNDARY_F1, Frames
 from spatialboard.metrics.metric import Metric
-from spatialboard_evaluator.scorers.alignment import Fitted, fit
+from spatialboard_evaluator.scorers.alignment import fit
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.filling import filled
+from spatialboard_evaluator.scorers.pixel_steps import OnImage, PixelSteps
 from spatialboard_evaluator.scorers.pixels import can_be_fused, term_count
 from spatialboard_evaluator.scorers.points import RayPairs, Rays, boundary_f1, moves_points, rays_of
 from spatialboard_evaluator.scorers.resampling import Resampler
 
 # A frame is invalid if its holes, by staying out of the fit, lower its AbsRel by more than this.
 MOST_GAIN = 0.01
-# In metres. With this as a range's nearest end, the ratio of any two depths fits float32.
-NEAREST = 1e-30
 
 
 class Prediction(NamedTuple):
     # Float32 (h, w, 1) values or (h, w, 3) points.
     values: Array
     grid: Grid
-    # Whether it has no hole. Known beforehand, so that filling is skipped without stalling a GPU.
-    complete: bool
+    # Whether it is known to have no hole. A GPU would stall to find out, so it is told beforehand.
+    complete: bool = False
 
 
 class Measured(NamedTuple):
@@ -49,19 +47,7 @@ class Measured(NamedTuple):
         return cls(*table[: len(cls._fields)])
 
 
-class OnImage(NamedTuple):
-    """A batch on the scored part of its image. Each map is (frames, height, width)."""
-
-    # Inverse depth where the fit is in that, and otherwise depth.
-    x: Array
-    true: Array
-    # The pixels that were predicted and not filled, or None for all.
-    covered: Array | None
-    fitted: Fitted | None = None
-    rays: RayPairs | None = None
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class FrameScorer:
     """Each instance has its formulas traced anew, so keep it for as long as it serves."""
 
@@ -70,11 +56,17 @@ class FrameScorer:
     alignment: Alignment
     quantity: Depth
     device: Device
+    # Of the latest frame. It decides only how soon the next one's holes are looked for.
+    had_holes: bool = False
 
     @cached_property
     def term_counts(self) -> dict[Metric, int]:
         """How many terms each per-pixel formula gives, in the order of `measure`'s rows."""
         return {m: term_count(m, with_points=True) for m in (*self._fused, *self._unfused)}
+
+    @cached_property
+    def _steps(self) -> PixelSteps:
+        return PixelSteps(self.rules.depth_range, self.alignment, self.quantity)
 
     @cached_property
     def _need_points(self) -> set[Metric]:
@@ -90,7 +82,7 @@ class FrameScorer:
 
     def is_complete(self, values: Array) -> Array:
         """For each of (frames, h, w, channels) maps, whether all of its pixels are predicted."""
-        return summed(self._holes, _channels(values))[0] == 0
+        return summed(self._steps.holes, _channels(values))[0] == 0
 
     def measure(
         self, true: Array, predicted: Sequence[Prediction | None], cameras: Array | None = None
@@ -101,28 +93,29 @@ class FrameScorer:
         """
         xp, size = self.device.xp, (true.shape[2], true.shape[1])
         part = self.rules.scored_part(size)
-        maps, batch = self._on_image(predicted, size, part, true[:, *part.slices])
-        batch = self._fitted(batch)
-        if cameras is not None:
-            batch = batch._replace(rays=self._rays(maps, batch, cameras, part))
-        sums = summed(self._terms, batch, self._fused)
+        true = true[:, *part.slices]
+        batch, sums = self._hastily(true, predicted[0], size, part, cameras) or self._with_care(
+            true, predicted, size, part, cameras
+        )
         if self._unfused:
-            sums = xp.concat([sums, summed_stepwise(self._terms, batch, self._unfused)[1:]])
+            sums = xp.concat([sums, summed_stepwise(self._steps.terms, batch, self._unfused)[2:]])
         pixels, ones = sums[0], xp.ones_like(sums[0])
 
-        coverage = ones if batch.covered is None else summed(self._used_only, batch)[0] / pixels
+        coverage = sums[1] / pixels
         slope = batch.fitted.slope[:, 0, 0] * ones if batch.fitted else ones
         invalid = (coverage < 0.5) | xp.isnan(slope)
         if batch.fitted and batch.covered is not None:
             both = batch._replace(rays=None), self._fitted(OnImage(batch.x, batch.true, None))
-            own, as_if_filled = (summed(self._terms, each, (ABS_REL,))[1] for each in both)
+            own, as_if_filled = (summed(self._steps.terms, each, (ABS_REL,))[2] for each in both)
             invalid |= (as_if_filled - own) / pixels > MOST_GAIN
         edges = ones
         if BOUNDARY_F1 in self.metrics:
-            scored = mapped(self._scored, batch.true)
-            edges = boundary_f1(mapped(self._depth, batch.x, batch.fitted), batch.true, scored)
+            scored = mapped(self._steps.scored, batch.true)
+            edges = boundary_f1(
+                mapped(self._steps.depth, batch.x, batch.fitted), batch.true, scored
+            )
         first = xp.stack([coverage, invalid * ones, slope, edges, pixels])
-        return xp.concat([first, sums[1:] / pixels])
+        return xp.concat([first, sums[2:] / pixels])
 
     def formulas(
         self, table: Array, with_points: bool = False, fov_error: Array | None = None
@@ -143,10 +136,38 @@ class FrameScorer:
         """For one (height, width) frame: the prediction on the whole image, and what is scored."""
         xp, size = self.device.xp, (true.shape[1], true.shape[0])
         part, scored = self.rules.scored_part(size), xp.zeros_like(true, dtype=xp.bool)
-        scored[part.slices] = self._scored(true[part.slices])
+        scored[part.slices] = self._steps.scored(true[part.slices])
         fitted = self._fitted(self._on_image([predicted], size, part, true[part.slices][None])[1])
         whole = self._on_image([predicted], size, Window(0, 0, *size), None)[1]
-        return self._depth(whole.x, fitted.fitted)[0], scored
+        return self._steps.depth(whole.x, fitted.fitted)[0], scored
+
+    def _hastily(
+        self, true: Array, frame: Prediction | None, size: Size, part: Window, cameras: Array | None
+    ) -> tuple[OnImage, Array] | None:
+        """The usual map needs no step before the metrics, so their pass looks for its holes."""
+        is_plain = frame and frame.grid == (*size, 0, 0, *size) and frame.values.shape[2] == 1
+        needs_steps = self.had_holes or self.alignment != "none" or self.quantity != "depth"
+        if not (frame and is_plain and self.device.is_numpy) or needs_steps:
+            return None
+        batch = OnImage(x := frame.values[None, *part.slices, 0], true, None)
+        if cameras is not None:
+            batch = batch._replace(rays=self._rays([x], batch, cameras, part))
+        sums = summed(self._steps.terms, batch, self._fused, True)
+        return (batch, sums) if sums[0, 0] == sums[1, 0] else None
+
+    def _with_care(
+        self,
+        true: Array,
+        predicted: Sequence[Prediction | None],
+        size: Size,
+        part: Window,
+        cameras: Array | None,
+    ) -> tuple[OnImage, Array]:
+        maps, batch = self._on_image(predicted, size, part, true)
+        self.had_holes, batch = batch.covered is not None, self._fitted(batch)
+        if cameras is not None:
+            batch = batch._replace(rays=self._rays(maps, batch, cameras, part))
+        return batch, summed(self._steps.terms, batch, self._fused)
 
     def _on_image(
         self, predicted: Sequence[Prediction | None], size: Size, part: Window, true: Array | None
@@ -176,21 +197,21 @@ class FrameScorer:
         """Holes are filled on the map's own pixels, as the method would have, before blending."""
         values = self.device.sent(frame.values)
         onto = Resampler(frame.grid, size, part, self.device)
-        if frame.complete:
-            return onto.bilinear(values), onto.covered(None)
-        valid = onto.without_padding(mapped(self._is_predicted, _channels(values)))
-        covered = onto.covered(valid)
-        if self.device.is_numpy and true is not None and not onto.resizes:
+        complete = frame.complete
+        if self.device.is_numpy and (true is None or onto.resizes):
+            complete = self.is_complete(values[None])[0]
+        elif self.device.is_numpy:
             # A hole in the sky is large and rarely scored.
-            pixels, given = summed(self._coverage, true, covered)[:, 0]
-            if given == pixels:
-                return onto.bilinear(values), None
-        return onto.bilinear(filled(values, valid)), covered
+            complete = not summed(self._steps.holes, _channels(values[part.slices]), true)[0, 0]
+        if complete:
+            return onto.bilinear(values), onto.covered(None)
+        valid = onto.without_padding(mapped(self._steps.is_predicted, _channels(values)))
+        return onto.bilinear(filled(values, valid)), onto.covered(valid)
 
     def _fitted(self, batch: OnImage) -> OnImage:
         if self.alignment == "none":
             return batch
-        used = mapped(self._fittable, batch)
+        used = mapped(self._steps.fittable, batch)
         found = fit(batch.x, batch.true, used, self.alignment, self.rules, self.device)
         return batch._replace(fitted=found)
 
@@ -199,7 +220,7 @@ class FrameScorer:
         rows, columns = (xp.arange(each.start, each.stop, device=place) for each in part.slices)
         own, actual = (rays_of(intrinsics, rows, columns) for intrinsics in cameras)
         moves = moves_points(self.alignment, robust)
-        depth: Array = mapped(self._depth, batch.x, batch.fitted) if moves else None
+        depth: Array = mapped(self._steps.depth, batch.x, batch.fitted) if moves else None
 
         def own_rays(at: int) -> Rays:
             """A point map that comes without intrinsics says itself where its rays go."""
@@ -215,68 +236,10 @@ class FrameScorer:
             own = tuple(map(together, zip(*map(own_rays, range(len(maps))), strict=True)))
         if not moves:
             return RayPairs(own, actual)
-        used = mapped(self._used, batch.true, batch.covered)
+        used = mapped(self._steps.used, batch.true, batch.covered)
         return RayPairs(own, actual).aligned(
             depth, batch.true, used, self.alignment, robust, self.device
         )
-
-    # What follows is elementwise, so that it can be fused.
-
-    @property
-    def _limits(self) -> tuple[float, float]:
-        near, far = self.rules.depth_range
-        return max(near, NEAREST), min(far, SKY)
-
-    def _scored(self, true: Array) -> Array:
-        near, far = self._limits
-        return (true > near) & (true < far)
-
-    def _used(self, true: Array, covered: Array | None) -> Array:
-        return self._scored(true) if covered is None else self._scored(true) & covered
-
-    def _used_only(self, batch: OnImage) -> Iterator[Array]:
-        yield self._used(batch.true, batch.covered)
-
-    def _coverage(self, true: Array, covered: Array) -> Iterator[Array]:
-        yield from (self._scored(true), covered)
-
-    def _fittable(self, batch: OnImage) -> Array:
-        return self._used(batch.true, batch.covered) & namespace(batch.x).isfinite(batch.x)
-
-    def _is_predicted(self, channels: tuple[Array, ...]) -> Array:
-        *across, z = channels
-        if across and self.alignment == "affine":
-            # Points that are free to shift may lie behind the camera.
-            valid = (z != 0) & (abs(z) < inf)
-        else:
-            valid = (z > (0 if self.quantity == "depth" else -inf)) & (z < inf)
-        for axis in across:
-            valid = valid & (abs(axis) < inf)
-        return valid
-
-    def _holes(self, channels: tuple[Array, ...]) -> Iterator[Array]:
-        yield ~self._is_predicted(channels)
-
-    def _depth(self, x: Array, fitted: Fitted | None) -> Array:
-        """Aligned and clamped. A frame that failed is NaN, and so lies at the range's near end."""
-        xp, depth, (near, far) = namespace(x), fitted.depth(x) if fitted else x, self._limits
-        depth = xp.where(depth > near, depth, near)
-        return xp.where(depth < far, depth, far)
-
-    def _terms(self, batch: OnImage, metrics: tuple[Metric, ...]) -> Iterator[Array]:
-        true, depth, rays = batch.true, self._depth(batch.x, batch.fitted), batch.rays
-        xp = namespace(true)
-
-        def point_distance(from_truth: bool) -> Array:
-            if rays:
-                return rays.distance(depth, true, from_truth)
-            # A frame with no points counts as if they lay at the camera.
-            return xp.full_like(true, float(from_truth))
-
-        yield self._scored(true)
-        pixels = Pixels(xp, depth, true, point_distance)
-        for metric in metrics:
-            yield from pixels.terms(metric)
 
 
 def _channels(values: Array) -> tuple[Array, ...]:

@@ -146,7 +146,9 @@ class DepthMetrics:
         if self._settings[1:3] == ("none", None):
             for each in _unusual(maps):
                 _check_metres(to_numpy(each))
-        complete = to_numpy(scorer.is_complete(maps := maps[..., None])).tolist()
+        if scorer.device.is_numpy:
+            return [Prediction(each, grid) for each in maps[..., None]]
+        complete = scorer.is_complete(maps := maps[..., None]).tolist()
         return [Prediction(each, grid, whole) for each, whole in zip(maps, complete, strict=True)]
 
     def _true(self, maps: Array, mask: Array | None, device: Device) -> Array:

@@ -2,11 +2,11 @@
 
 import io
 import struct
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from spatialboard.arrays import Array
@@ -47,14 +47,12 @@ def open_png(path: str) -> Container:
         with decoding("a PNG image"):
             _deflated_rows(data())
 
-    def filtered(rows: int) -> NDArray[np.uint8]:
-        from isal import isal_zlib
-
+    def filtered(rows: int) -> Array:
         row_bytes = 1 + 2 * width
         inflated = isal_zlib.decompressobj().decompress(_deflated_rows(data()), rows * row_bytes)
         return np.frombuffer(inflated, np.uint8).reshape(rows, row_bytes)
 
-    def decode() -> NDArray[Any]:
+    def decode() -> Array:
         with decoding("a PNG image"):
             if not usual:
                 _deflated_rows(whole := data())
@@ -62,7 +60,7 @@ def open_png(path: str) -> Container:
             rows = filtered(height)
         return _unfiltered(rows)
 
-    def windows(boxes: Sequence[Box]) -> list[NDArray[Any]]:
+    def windows(boxes: Sequence[Box]) -> list[Array]:
         with decoding("a PNG image"):
             rows = filtered(max(top + rows for top, _, rows, _ in boxes))
         return [_window(rows, box) for box in boxes]
@@ -143,7 +141,7 @@ def _deflated_rows(data: bytes) -> bytes:
             view[at + 4 : at + 8 + length],
             struct.unpack_from(">I", data, at + 8 + length),
         )
-        if zlib.crc32(body) != crc:
+        if isal_zlib.crc32(body) != crc:
             raise damaged("a PNG image")
         if kind == b"IDAT":
             pixels.append(body[4:])

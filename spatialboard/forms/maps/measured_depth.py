@@ -16,7 +16,7 @@ from spatialboard.forms.containers.stored_arrays import LONE, Raster, axes_of
 from spatialboard.forms.faults import Fault, blaming
 from spatialboard.forms.maps.outputs import MASK_KEYS
 from spatialboard.forms.maps.protocols import NO_PROTOCOL, DepthProtocol
-from spatialboard.forms.maps.units import STATE_SCALE, check_unit_known
+from spatialboard.forms.maps.units import STATE_SCALE, check_unit_known, sorted_depths
 
 # What a 16-bit sensor writes where it has no reading.
 NO_READING = 65535
@@ -102,8 +102,7 @@ def check_true_unit(depth: Array, stated_scale: float | None, rules: DepthProtoc
     if stated_scale == 1:
         return
     for step in (max(depth.shape) // 64 + 1, 1):
-        sample = to_numpy(depth[::step, ::step])
-        if len(values := np.sort(sample[(sample > 0) & (sample < SKY)])):
+        if len(values := sorted_depths(to_numpy(depth[::step, ::step]), SKY)):
             break
     else:
         return

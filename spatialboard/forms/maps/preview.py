@@ -13,7 +13,8 @@ from spatialboard import atomic
 from spatialboard.board.items import Item
 from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError
-from spatialboard.forms.maps.predictions import Depth, Maps, Patches, WholeMap, on_map
+from spatialboard.forms.maps.predictions import Depth, Maps, Patches, WholeMap
+from spatialboard.forms.maps.value_checks import values_at
 from spatialboard.forms.request import ReadResult
 
 _PANEL, _MARGIN, _CAPTION = 480, 12, 24
@@ -84,19 +85,6 @@ def _photograph(path: Path | None, size: tuple[int, int]) -> list[Image.Image]:
             return [image.convert("RGB").resize(size)]
     except (OSError, ValueError, Image.DecompressionBombError):
         return []
-
-
-def values_at(
-    frame: WholeMap, item: Item, x: NDArray[Any], y: NDArray[Any], quantity: Depth
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The nearest values at the image's pixels, and whether the map reaches them."""
-    z, grid = frame.values[..., 2] if frame.values.ndim == 3 else frame.values, frame.grid
-    column = np.floor(on_map(x, item.width, grid.left, grid.span_x) + 0.5).astype(int)
-    row = np.floor(on_map(y, item.height, grid.top, grid.span_y) + 0.5).astype(int)
-    inside = (column >= 0) & (column < grid.width) & (row >= 0) & (row < grid.height)
-    values = z[np.clip(row, 0, len(z) - 1), np.clip(column, 0, z.shape[1] - 1)].astype(np.float64)
-    valid = inside & np.isfinite(values) & ((values > 0) | (quantity != "depth"))
-    return np.where(valid, values, np.nan), inside
 
 
 def _colours(values: NDArray[Any], inside: NDArray[Any], quantity: Depth) -> NDArray[np.uint8]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatialboard.forms.faults import Fault
-from spatialboard.forms.maps.units import REALLY_METRES, SCALE_MEANING, TINY_METRES
+from spatialboard.forms.maps.units import REALLY_METRES, SCALE_MEANING, TINY_METRES, sorted_depths
 
 # In millimetres, nearly all of a view is beyond the first, and half of it beyond the second.
 NEAREST_IF_MILLIMETRES, _MIDDLE_IF_MILLIMETRES = 250, 500
@@ -29,8 +29,7 @@ def check_map(
             "If 65535 only marks pixels with no prediction, pass --invalid 65535."
         )
     step = max(max(z.shape) // _SAMPLES_A_SIDE, 1)
-    coarse = z[step // 2 :: step, step // 2 :: step].astype(np.float32)
-    if not len(valid := np.sort(coarse[(coarse > 0) & (coarse < np.inf)])):
+    if not len(valid := sorted_depths(z[step // 2 :: step, step // 2 :: step], np.inf)):
         return
     few, sure = len(valid) // 50, REALLY_METRES if floats and not scaled else ""
     near, middle, far = valid[few], valid[len(valid) // 2], valid[-1 - few]

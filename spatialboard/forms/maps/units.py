@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spatialboard.forms.faults import Fault
 
@@ -18,6 +19,15 @@ SCALE_MEANING = (
 )
 REALLY_METRES = " If they really are metres, pass --scale 1."
 TINY_METRES = 0.01
+
+
+def sorted_depths(sample: NDArray[Any], below: float) -> NDArray[np.float32]:
+    """Those that are positive and under the limit. Each map passes here, so it takes few steps."""
+    values = sample.astype(np.float32, order="C").ravel()
+    values.sort()
+    return values[
+        values.searchsorted(np.float32(0), "right") : values.searchsorted(np.float32(below))
+    ]
 
 
 def check_unit_known(dtype: np.dtype[Any], scale: float | None, advice: str) -> None:

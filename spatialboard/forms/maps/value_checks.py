@@ -16,7 +16,7 @@ from spatialboard.forms.maps import grids
 from spatialboard.forms.maps.layout import Layout
 from spatialboard.forms.maps.outputs import Output
 from spatialboard.forms.maps.point_map_cameras import projects_onto_itself
-from spatialboard.forms.maps.predictions import Grid, Patches, WholeMap
+from spatialboard.forms.maps.predictions import Depth, Grid, Patches, WholeMap, on_map
 from spatialboard.forms.maps.reducing import Reducer
 from spatialboard.forms.maps.units import REALLY_METRES, SCALE_MEANING, predicted_in_wrong_unit
 
@@ -27,6 +27,19 @@ _SAMPLES_A_SIDE = 64
 def sampled(positions: Sequence[int], count: int = SAMPLED_MAPS) -> list[int]:
     """At random, since an even stride could meet only the first frame of each group."""
     return sorted(random.Random(0).sample(positions, min(count, len(positions))))
+
+
+def values_at(
+    frame: WholeMap, item: Item, x: NDArray[Any], y: NDArray[Any], quantity: Depth
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The nearest values at the image's pixels, and whether the map reaches them."""
+    z, grid = frame.values[..., 2] if frame.values.ndim == 3 else frame.values, frame.grid
+    column = np.floor(on_map(x, item.width, grid.left, grid.span_x) + 0.5).astype(int)
+    row = np.floor(on_map(y, item.height, grid.top, grid.span_y) + 0.5).astype(int)
+    inside = (column >= 0) & (column < grid.width) & (row >= 0) & (row < grid.height)
+    values = z[np.clip(row, 0, len(z) - 1), np.clip(column, 0, z.shape[1] - 1)].astype(np.float64)
+    valid = inside & np.isfinite(values) & ((values > 0) | (quantity != "depth"))
+    return np.where(valid, values, np.nan), inside
 
 
 @dataclass
