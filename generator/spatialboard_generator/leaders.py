@@ -59,6 +59,8 @@ def _verdict(table: Table, placed: list[Row]) -> str:
     if len(placed) == 1:
         return "The only ranked method."
     place, among = placed[0].scores["rank"], f"First of {len(placed):,}"
+    if place.value > 1:
+        return f"Best of the {len(placed):,} that remain."
     if table.kind.ranked_by != table.kind.headline:
         among += f" by {wording.noun(table.kind.by_name[table.kind.ranked_by])}"
     if tied := sum(row.scores["rank"].value == place.value for row in placed[1:]):

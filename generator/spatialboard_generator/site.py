@@ -44,6 +44,16 @@ class TrackResults:
         return self.ranked.track
 
     @cached_property
+    def gone(self) -> int:
+        """How many methods were excluded or withdrawn since. On a closed task, the gaps stay."""
+        cells = self.ranked.results.cells if self.ranked.results else ()
+        placed = {
+            cell.method for cell in cells if cell.metric == "rank" and cell.source == "scored"
+        }
+        rows = (row for table in self.ranked.overall.values() for row in table.rows)
+        return len(placed - {row.method for row in rows if row.source == "scored"})
+
+    @cached_property
     def first_scored(self) -> dict[str, str]:
         """By method, the day on which the bundle behind its row was first scored."""
         bundles = self.ranked.results.bundles if self.ranked.results else {}

@@ -94,7 +94,7 @@ def test_the_final_ranking_sets_live_against_final(visit):
         expect(main).to_contain_text("Prober lost most, from 100.00 % to 25.00 %.")
         expect(main).to_contain_text("120 items in the final part")
         expect(main).to_contain_text("came before the deadline: Tardy.")
-        expect(ranking.locator("[data-id=cheat] th")).to_have_text("Cheat disqualified since eve")
+        expect(ranking.locator("[data-id=cheat] th")).to_have_text("Cheat later disqualified eve")
         expect(main).to_contain_text(REASON)
         expect(page.locator(INJECTED)).to_have_count(0)
         page.get_by_role("combobox", name="Table").select_option("tape/estimation/normal")
@@ -198,6 +198,9 @@ def test_a_closed_task_keeps_its_leaderboard_on_every_page(board):
     assert "Quiz is closed." in text_of(site, "benchmarks/open")
     page = text_of(site, "method/crammer")
     assert "Scored" in page and "Waiting" not in page and "live part closed" in page
+    configure(board, disqualified=[{"method": "m0", "reason": "Copied."}])
+    assert "closed 2 of 2" in text_of(built(board), "method/crammer")
+    assert "Places still count 1 method that left" in text_of(site, "benchmarks/open/quiz")
 
 
 def test_a_final_ranking_outlives_its_methods_and_its_benchmark(site, board):

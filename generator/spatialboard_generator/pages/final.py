@@ -63,7 +63,7 @@ class Entrants:
             if (ruling := site.board.config.excludes(final.benchmark, method, owner))
         }
         self.warnings: dict[RowKey, str] = {
-            ("scored", method): f"{how} since" for method, (how, _) in self.excluded.items()
+            ("scored", method): f"later {how}" for method, (how, _) in self.excluded.items()
         }
 
     def named_in(self, table: PageTable) -> PageTable:

@@ -1,6 +1,6 @@
 """A page for each method, the list of all methods, and the view that compares two."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
     states, gathered = statuses(site), method_details(site)
     tables = [table for track in site.every_track() for table in track.ranked.overall.values()]
     neighbours, in_finals = _neighbours(deciding(tables)), _final_places(site)
-    placed = Counter(where(table) for table in tables for row in table.rows if "rank" in row.scores)
+    placed = {where(table): _field_size(table) for table in tables}
     for key, profile in site.profiles.items():
         address, scored = addresses.method_page(key), key[0] == "scored"
         yield renderer.page(
@@ -69,7 +69,7 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
 
 
 def _results(
-    site: Site, profile: Profile, placed: Counter[Where]
+    site: Site, profile: Profile, placed: dict[Where, int]
 ) -> Iterator[tuple[Task, list[Metric], list[Result]]]:
     for task, group in groupby(profile.rows, key=lambda pair: pair[0].task):
         rows, results = list(group), []
@@ -90,6 +90,12 @@ def _results(
         yield task, metrics, results
 
 
+def _field_size(table: Table) -> int:
+    """Until the next scoring, places also count the methods that have left."""
+    places = [int(row.scores["rank"].value) for row in table.rows if "rank" in row.scores]
+    return max([len(places), *places])
+
+
 def _place(row: Row, among: int) -> PageCell:
     rank = cell(row.scores.get("rank"), RANK)
     return rank._replace(text=rank.text and f"{rank.text} of {among:,}")
@@ -99,7 +105,7 @@ def _final_places(site: Site) -> dict[RowKey, list[FinalPlace]]:
     found = defaultdict(list)
     for ranking in reversed(site.finals):
         for table in ranking.tables:
-            metric, among = shown_metric(table), sum("rank" in row.scores for row in table.rows)
+            metric, among = shown_metric(table), _field_size(table)
             for row in table.rows:
                 if row.source == "scored" and site.still_lists(ranking.record, row.method):
                     score = row.scores.get(metric.name)
