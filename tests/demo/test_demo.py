@@ -20,12 +20,15 @@ def value(board, task, split, method, metric, *options):
 def test_every_track_and_split_has_two_scored_methods(demo_board):
     board = open_board(demo_board)
     assert board.benchmarks["practice"].spec.synthetic
-    for name in ("practice", "middlebury"):
+    for name in ("practice", "middlebury", "depth-cup", "scene-cup"):
         assert board.benchmarks[name].spec.labels_published
         for task in board.benchmarks[name].tasks.values():
             for track in task.spec.tracks:
                 results = json.loads((board.results / task.id / f"{track}.json").read_text())
-                assert {state["state"] for state in results["bundles"].values()} == {"scored"}
+                bundles = results["bundles"]
+                assert {bundles[m]["state"] for m in bundles.keys() - {"first-option"}} == {
+                    "scored"
+                }
                 for split in task.spec.splits:
                     scored = {c[2] for c in results["cells"] if (c[0], c[3]) == (split, "scored")}
                     assert len(scored) >= 2, (task.id, track, split)

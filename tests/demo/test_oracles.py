@@ -47,7 +47,7 @@ def score(demo_board, tmp_path):
     board = open_board(demo_board)
 
     def scores(name, answer, metric, *options):
-        task = board.task(f"practice/{name}")
+        task = board.task(f"practice/{name}").hidden_side
         sources = {line.id: line.attribute("source") for line in read_truth(board, task).lines}
 
         def predict(task, item):
@@ -60,6 +60,7 @@ def score(demo_board, tmp_path):
             return answer(item, plan.room, cameras, views)
 
         path = write_predictions(predict, task, tmp_path / name)
+        options += tuple(word for split in task.spec.splits for word in ("--split", split))
         printed = run(
             "evaluate", path, "--task", task.id, "--format", "csv", *options, board=demo_board
         )

@@ -16,7 +16,7 @@ CHOICES = ("relative-depth", "camera-pose", "spatial-vqa", "moved-object")
 
 def answered(demo_board, name):
     board = open_board(demo_board)
-    truth = read_truth(board, board.task(f"practice/{name}"))
+    truth = read_truth(board, board.task(f"practice/{name}").hidden_side)
     return truth.task, list(zip(truth.task.items, truth.lines, strict=True))
 
 

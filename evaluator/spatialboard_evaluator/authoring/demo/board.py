@@ -5,24 +5,38 @@ import io
 import os
 import shlex
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from spatialboard import atomic
+from spatialboard.board.config import CONFIG_FILE
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
 from spatialboard.board.submissions import DESCRIPTION
+from spatialboard.board.tasks import Task
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
 from spatialboard_evaluator.authoring.demo.baselines import entries
 from spatialboard_evaluator.authoring.demo.baselines.catalogue import BASELINES, Baseline
 from spatialboard_evaluator.authoring.demo.captures import write_captures
+from spatialboard_evaluator.authoring.demo.challenges import (
+    CHALLENGES,
+    DISQUALIFIED,
+    FINAL_NAME,
+    FINISHED,
+    LATECOMER,
+    Challenge,
+)
 from spatialboard_evaluator.authoring.demo.folder import demo_folder
 from spatialboard_evaluator.authoring.demo.middlebury import add_middlebury
 from spatialboard_evaluator.authoring.mint.record import MintRecord, write_record
+from spatialboard_evaluator.parts import Draw, draw_file
 
 PRACTICE = "practice"
+MAINTAINER = "spatialboard-demo"
 # Anyone can render the practice scenes, so their seed is not secret. Every demo is the same.
 SEED = "0" * 64
 
@@ -40,48 +54,74 @@ def make_demo(folder: Path, run_command: RunCommand, say: Callable[[str], None])
         _run_quietly(run_command, words)
 
     with demo_folder(folder), _own_private_folder():
-        command("init", folder, "--title", "spatialboard demo", "--maintainer", entries.OWNER)
+        command("init", folder, "--title", "spatialboard demo", "--maintainer", MAINTAINER)
         board = open_board(folder)
         say("Marking pairs on the Middlebury stereo pair, and rendering the practice rooms ...")
         add_middlebury(board)
         # Captures hold the truth, so they belong on the private side.
-        captures = board.private / "captures"
-        write_captures(captures)
-        write_record(board, PRACTICE, MintRecord(seed=SEED, sorted_frames=True))
-        command("mint", captures, "--name", PRACTICE)
-        path = open_board(folder).benchmarks[PRACTICE].folder / "benchmark.yml"
-        atomic.write(path, path.read_text("utf-8") + "holdout: 0\n")
+        write_captures(captures := board.private / "captures")
+        _mint(board, PRACTICE, captures, command)
+        for challenge in CHALLENGES:
+            _open_challenge(board, challenge, command)
         board = open_board(folder)
+        late = next(baseline for baseline in BASELINES if baseline.id == LATECOMER)
+        finished = list(board.benchmarks[FINISHED.name].tasks.values())
         for baseline in BASELINES:
             say(f"$ spatialboard pack ... --method {baseline.id}")
-            _submit(board, baseline, command)
+            tasks = (t for t in board.tasks.values() if baseline is not late or t not in finished)
+            _submit(board, baseline, tasks, command)
         command("check")
         command("score", "--device", "cpu")
+        say(f"Disqualifying {DISQUALIFIED['method']} from {FINISHED.name}, in {CONFIG_FILE} ...")
+        with (folder / CONFIG_FILE).open("a", encoding="utf-8") as config:
+            config.write(yaml.safe_dump({"disqualified": [DISQUALIFIED]}, sort_keys=False))
+        command("finalize", FINISHED.name, "--name", FINAL_NAME, "--yes", "--device", "cpu")
+        say(f"$ spatialboard pack ... --method {late.id}, after the final ranking")
+        _submit(board, late, finished, command)
         say("Changing how one task reads a depth at a marker, to show a re-scoring ...")
-        _set_sampling(board, "distance-image", "median")
+        with _editing(board, PRACTICE) as definition:
+            definition["tasks"]["distance-image"]["sampling"] = "median"
         command("score", "--device", "cpu")
         command("build")
 
 
-def _submit(board: Board, baseline: Baseline, command: Callable[..., None]) -> None:
+def _mint(board: Board, name: str, captures: Path, command: Callable[..., None]) -> None:
+    write_record(board, name, MintRecord(seed=SEED, sorted_frames=True))
+    command("mint", captures, "--name", name)
+
+
+def _open_challenge(board: Board, challenge: Challenge, command: Callable[..., None]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_captures(captures := Path(scratch) / "rooms", challenge.scenes, challenge.seed)
+        _mint(board, challenge.name, captures, command)
+    with _editing(board, challenge.name) as definition:
+        definition |= challenge.definition
+        definition["tasks"] = definition.pop("tasks")
+    atomic.write(draw_file(board, challenge.name), Draw(secret=SEED).model_dump_json())
+
+
+def _submit(
+    board: Board, baseline: Baseline, tasks: Iterable[Task], command: Callable[..., None]
+) -> None:
     """Answers and matches stay in predictions/ as examples. Maps would take up too much room."""
     atomic.write(board.submissions / baseline.id / DESCRIPTION, entries.submission_text(baseline))
-    kept = board.root / "predictions" / baseline.id
-    for run in baseline.runs:
-        for task, tracks in run.tracks_by_task().items():
-            options = ["--task", task, "--method", baseline.id, "--owner", entries.OWNER]
-            options += ["--quantity", run.quantity] if run.quantity else []
-            with tempfile.TemporaryDirectory() as scratch:
-                folder = (Path(scratch) if run.quantity else kept) / task.partition("/")[2]
-                path = entries.write_predictions(run.predict, board.task(task), folder)
-                for track in tracks:
-                    command("pack", path, *options, *(["--track", track] if track else []))
+    for task, run in product(tasks, baseline.runs):
+        if not (tracks := run.tracks_on(task)):
+            continue
+        options = ["--task", task.id, "--method", baseline.id, "--owner", baseline.owner]
+        options += ["--quantity", run.quantity] if run.quantity else []
+        with tempfile.TemporaryDirectory() as scratch:
+            is_kept = not run.quantity and task.benchmark.name == PRACTICE
+            folder = board.root / "predictions" / baseline.id if is_kept else Path(scratch)
+            path = entries.write_predictions(run.predict, task, folder / task.name)
+            for track in tracks:
+                command("pack", path, *options, *(["--track", track] if track else []))
 
 
-def _set_sampling(board: Board, task: str, sampling: str) -> None:
-    path = board.benchmarks[PRACTICE].folder / "benchmark.yml"
-    definition = yaml.safe_load(path.read_bytes())
-    definition["tasks"][task]["sampling"] = sampling
+@contextlib.contextmanager
+def _editing(board: Board, benchmark: str) -> Iterator[dict[str, Any]]:
+    path = board.root / "benchmarks" / benchmark / "benchmark.yml"
+    yield (definition := yaml.safe_load(path.read_bytes()))
     atomic.write(path, yaml.safe_dump(definition, sort_keys=False, allow_unicode=True))
 
 

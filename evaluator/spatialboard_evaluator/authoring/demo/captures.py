@@ -16,16 +16,17 @@ from spatialboard_evaluator.authoring.demo.render import View, render
 from spatialboard_evaluator.authoring.demo.sensor import THINNEST, sense
 from spatialboard_evaluator.authoring.demo.solids import Array
 
-# A published score needs ten scenes, in each split and in each level of a slice.
+# A published score needs ten scenes, in each split and in each level of a slice. Two more
+# are for the open split.
 SCENES = {
-    "relative-depth": 14,
-    "camera-pose": 12,
-    "keypoint-matching": 12,
-    "spatial-vqa": 22,
-    "moved-object": 33,
-    "distance": 33,
-    "dense-depth": 12,
-    "depth-completion": 12,
+    "relative-depth": 16,
+    "camera-pose": 13,
+    "keypoint-matching": 13,
+    "spatial-vqa": 24,
+    "moved-object": 35,
+    "distance": 36,
+    "dense-depth": 13,
+    "depth-completion": 13,
 }
 SETTINGS = {
     "title": "Practice rooms",
@@ -35,7 +36,7 @@ SETTINGS = {
     "synthetic": True,
     "labels_published": True,
     "scale": 1000,
-    "val_scenes": 0,
+    "val_scenes": 2,
     "camera_pose": {"pairs": 4},
     "moved_object": {"fewest_labels": 3},
     "distance": {"groups": 2, "group_size": 4},

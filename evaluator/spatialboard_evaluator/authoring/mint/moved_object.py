@@ -96,7 +96,7 @@ def _draft(triple: ViewTriple, answer: str, wanted: MovedObject) -> Draft:
         "answer": answer,
         "object": triple.moved,
         "object_depth": round(place.depth, 3),
-        "lighting": round(float(second.colour.mean()) / 255, 3),
+        "lighting": triple.lighting,
         "roll": round(abs(float(np.degrees(np.arctan2(rotation[1, 0], rotation[0, 0])))), 1),
         "num_labels": len(letters),
         "source": [frame.source for frame in triple.frames],

@@ -1,7 +1,7 @@
 """Chooses the three views, and the objects, of each spatial inconsistency in a scene."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import cycle, permutations
 from string import ascii_uppercase
 
@@ -42,6 +42,11 @@ class ViewTriple:
     split: str
     # Seeds the lettering.
     salt: int
+
+    @cached_property
+    def lighting(self) -> float:
+        """The second view's brightness. A recipe is assembled several times, and reads it once."""
+        return round(float(self.frames[1].colour.mean()) / 255, 3)
 
 
 def lacks(scene: Scene) -> str | None:

@@ -37,12 +37,14 @@ class BaselineRun:
     targets: tuple[str, ...]
     quantity: str | None = None
 
-    def tracks_by_task(self) -> dict[str, list[str]]:
-        """The track's name is empty for a task that has only one track."""
-        tracks: dict[str, list[str]] = {}
-        for task, _, track in (target.partition(":") for target in self.targets):
-            tracks.setdefault(task, []).append(track)
-        return tracks
+    def tracks_on(self, task: Task) -> list[str]:
+        """It enters a challenge's task as it enters the practice task of that name.
+
+        The track's name is empty for a task that has only one track.
+        """
+        name = f"practice/{task.name}" if task.benchmark.spec.synthetic else task.id
+        targets = (target.partition(":") for target in self.targets)
+        return [track for target, _, track in targets if target == name]
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,17 @@ class Baseline:
     runs: tuple[BaselineRun, ...]
     family: str | None = None
     settings: dict[str, str] = field(default_factory=dict)
+    # Whether it is the one of its family that counts in a final ranking.
+    final: bool = False
+
+    @property
+    def owner(self) -> str:
+        """A final ranking takes one entry per owner, so each family has an owner of its own."""
+        return "demo-" + (self.family or self.id).lower().replace(" ", "-")
 
 
 def _ground_plane(fov: int) -> Baseline:
-    targets = SINGLE_IMAGE_DEPTH if fov == 60 else ESTIMATION[:1]
+    targets = SINGLE_IMAGE_DEPTH if fov == 60 else (ESTIMATION[0], METRIC)
     return Baseline(
         f"ground-plane-{fov}",
         f"Ground plane, {fov}°",
@@ -67,6 +76,7 @@ def _ground_plane(fov: int) -> Baseline:
         (BaselineRun(partial(depth.ground_plane, fov=fov), targets, "depth"),),
         "Ground plane",
         {"field of view": str(fov)},
+        final=fov == 60,
     )
 
 

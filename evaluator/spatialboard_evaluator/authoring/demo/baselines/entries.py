@@ -10,7 +10,6 @@ import yaml
 from spatialboard.board.tasks import Task
 from spatialboard_evaluator.authoring.demo.baselines.catalogue import Baseline, Predict
 
-OWNER = "spatialboard-demo"
 MATCHES_KEPT = 20
 
 
@@ -43,7 +42,8 @@ def submission_text(baseline: Baseline) -> str:
     """Its submission.yml."""
     details = {
         "name": baseline.name,
-        "owner": OWNER,
+        "owner": baseline.owner,
+        "final": baseline.final,
         "description": baseline.description,
         "family": baseline.family,
         "architecture": baseline.architecture,
