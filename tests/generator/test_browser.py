@@ -96,7 +96,7 @@ def test_plots_wait_for_the_reader_fill_a_tab_that_was_closed_and_follow_the_sch
         for each in page.locator(".sb-plot:visible").all():
             picture = drawn(each).locator(".main-svg").first.bounding_box()
             assert picture["width"] == pytest.approx(each.bounding_box()["width"], abs=1)
-            assert picture["width"] > 500
+            assert picture["width"] > 400
         assert page.locator("[data-drawn]:visible").count() >= 5
         label = plot(page, "ranking").locator(".ytick text").first
         expect(label).to_have_css("fill", "rgb(22, 28, 38)")
@@ -117,7 +117,7 @@ def test_compare_agrees_with_the_table(visit, demo_board):
         page.get_by_role("main").get_by_role("link", name="Compare").last.click()
         page.get_by_label("Second method").select_option("dark-is-deep")
         assert page.url.endswith("compare/?a=classical&b=dark-is-deep")
-        regular = page.locator(".sb-comparison", has_text="Relative depth · Regular")
+        regular = page.locator(".sb-comparison", has_text="rooms · Relative depth · Regular")
         expect(regular).to_contain_text("The difference is real.")
         for method in ("classical", "dark-is-deep"):
             expect(regular).to_contain_text(

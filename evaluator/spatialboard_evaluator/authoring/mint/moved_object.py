@@ -66,7 +66,7 @@ def assemble(
             },
         },
     }
-    return [DraftTask("moved-object", spec, drafts, controls=CONTROLS)]
+    return [DraftTask("moved-object", spec, drafts)]
 
 
 def _draft(triple: ViewTriple, answer: str, wanted: MovedObject) -> Draft:

@@ -76,7 +76,8 @@ def _assemble(
 
 
 def _questions(task: DraftTask) -> list[Draft]:
-    return [draft for draft in task.drafts if draft.item["split"] not in task.controls]
+    """Those of the first split, so that a score on `val` is like one on the main table."""
+    return [draft for draft in task.drafts if draft.item["split"] == task.spec["splits"][0]]
 
 
 def _with_open_split(task: DraftTask, published: DraftTask) -> DraftTask:

@@ -46,8 +46,6 @@ class DraftTask:
     spec: dict[str, Any]
     drafts: list[Draft]
     remarks: tuple[str, ...] = ()
-    # Splits whose questions have no right answer.
-    controls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The objects that a frame's instance mask shows, and where they are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -30,7 +31,7 @@ class VisibleObject:
     def depth(self) -> float:
         return float(self.extent[1, 2])
 
-    @property
+    @cached_property
     def innermost_pixel(self) -> tuple[int, int]:
         """The (x, y) pixel that lies deepest inside it."""
         inside = ndimage.distance_transform_edt(np.pad(self.mask, 1))[1:-1, 1:-1]
