@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,7 +86,7 @@ def read_depth_folder(
     # Of a colour camera and a depth camera, the second describes the true maps.
     in_order = sorted(files, key=says_depth)
     cameras = {frame_name(file): file for file in in_order if role_of(file) == "camera"}
-    frames = []
+    frames, camera = [], cache(_camera)
     for file in maps:
         raster, name = open_depth(root / file, scale, _SCALE, rules), frame_name(file)
         size = raster.width, raster.height
@@ -98,7 +99,7 @@ def read_depth_folder(
         while name and name not in cameras:
             name = name.rpartition("/")[0]
         if name in cameras:
-            truth["intrinsics"] = _camera(root / cameras[name], size)
+            truth["intrinsics"] = camera(root / cameras[name], size)
         frames.append(TrueFrame(item, truth))
     return root, frames
 

@@ -226,7 +226,10 @@ def from_half(bits: Traced) -> Traced:
 
 
 def masked(term: Traced, mask: Traced) -> Traced:
-    """Zero outside the mask. Operations that keep a zero come last, so terms share the masking."""
+    """Zero outside the mask. The masking comes as early as it can, so that terms share it."""
+    if term.operation in ("<", "<=", ">", ">="):
+        value, bound = term.operands
+        return Traced(term.operation, BOOL, (where(mask, value, math.nan), bound))
     if term.dtype == BOOL:
         return term & mask
     if term.operation in ("*", "abs", "convert") and term.operands[0].dtype.kind == "f":

@@ -1,6 +1,7 @@
 """MoGe's fits: the least absolute error over the true range, on a sample of 64×64 pixels."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,15 +20,25 @@ def sample(used: Array, device: Device) -> tuple[tuple[Array, Array, Array], Arr
     Gives an index that takes (frames, cells) values from maps, and which cells have such a pixel.
     """
     xp, (frames, height, width) = device.xp, used.shape
+    pixels, inside = _cell_pixels(height, width, device)
+    usable = xp.take(used.reshape(frames, -1), pixels.reshape(-1), axis=1)
+    usable = usable.reshape(frames, *pixels.shape) & inside
+    first = xp.argmax(xp.astype(usable, xp.uint8), axis=-1)
+    chosen = pixels[xp.arange(SIDE**2, device=device.place), first]
+    frame = xp.arange(frames, device=device.place)[:, None]
+    return (frame, chosen // width, chosen % width), usable.any(-1)
+
+
+@lru_cache(maxsize=2)
+def _cell_pixels(height: int, width: int, device: Device) -> tuple[Array, Array]:
+    """(cells, pixels): their flat positions, nearest first, and whether they lie in the frame."""
     (rows, down), (columns, across) = _cells(height), _cells(width)
     in_rows, in_columns = np.s_[:, None, :, None], np.s_[None, :, None, :]
-    distance = device.array((down[in_rows] + across[in_columns]).reshape(SIDE**2, -1), np.float32)
-    flat = rows[in_rows] * width + columns[in_columns]
-    pixels = device.array(flat.reshape(SIDE**2, -1), np.int64)
-    distance = xp.where(used[:, pixels // width, pixels % width], distance, np.inf)
-    chosen = pixels[xp.arange(SIDE**2, device=device.place), xp.argmin(distance, axis=-1)]
-    frame = xp.arange(frames, device=device.place)[:, None]
-    return (frame, chosen // width, chosen % width), (distance < np.inf).any(-1)
+    distance = (down[in_rows] + across[in_columns]).reshape(SIDE**2, -1).astype(np.float32)
+    flat = (rows[in_rows] * width + columns[in_columns]).reshape(SIDE**2, -1)
+    order = distance.argsort(kind="stable")
+    flat, distance = (np.take_along_axis(each, order, axis=-1) for each in (flat, distance))
+    return device.array(flat, np.int64), device.array(distance < np.inf, np.bool_)
 
 
 def _cells(length: int) -> tuple[Array, Array]:
