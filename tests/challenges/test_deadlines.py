@@ -146,6 +146,15 @@ def test_no_entrant_can_void_the_dates_of_whoever_merges(hub):
     assert states(hub.desk, CUP) == {"impostor": "scored", "honest": "scored"}
 
 
+def test_an_odd_address_does_not_stop_the_deadline(hub):
+    hub.at("2027-03-05")
+    hub.merge("a\u2028b", lambda desk: enter(desk, "odd", IDS), how="--ff-only")
+    hub.enter("honest", 40, "eve")
+    hub.at("2027-03-12")
+    hub.score()
+    assert states(hub.desk, CUP) == {"odd": "scored", "honest": "scored"}
+
+
 def test_a_maintainer_who_commits_a_baseline_is_no_entrant(hub):
     hub.at("2027-03-05")
     hub.merge("test", lambda desk: enter(desk, "baseline", IDS, owner="boss"), how="--ff-only")

@@ -26,7 +26,9 @@ class History:
     remote: str | None = None
 
     def _log(self, *arguments: str) -> list[str]:
-        return self.git("-c", "log.showSignature=false", "log", *arguments).splitlines()
+        listed = self.git("-c", "log.showSignature=false", "log", *arguments)
+        # An entrant's address may hold what `splitlines` would break at.
+        return listed.split("\n") if listed else []
 
     @cached_property
     def _is_whole(self) -> bool:
