@@ -46,6 +46,11 @@ def table(
             hint = suggestion(name, dict.fromkeys(ranked.task.id for ranked in frozen))
             raise UserError(f"The final ranking {final} has no table for {name!r}. {hint}")
         task = boards[0].task
+        for method, described in record.methods.items():
+            if ruling := opened.config.excludes(record.benchmark, method, described.owner):
+                say(
+                    f"{method}: later {ruling[0]}, but a frozen ranking keeps its rows. {ruling[1]}"
+                )
     with Problems() as problems:
         tracks = _chosen(problems, "track", track, [ranked.track for ranked in boards])
         splits = _chosen(problems, "split", split, task.spec.splits)

@@ -148,6 +148,15 @@ def test_nothing_rewrites_it_and_each_use_is_counted(board):
     assert final_column(board) == {"m": 100}
 
 
+def test_its_table_tells_of_a_later_ruling(board):
+    enter(board, "m", IDS)
+    finalize(board)
+    configure(board, disqualified=[{"method": "m", "reason": "Copied."}])
+    shown = run("table", CUP, "--final", "round-1", board=board)
+    assert "100.00" in shown.out
+    assert "m: later disqualified" in shown.err and "Copied." in shown.err
+
+
 def test_a_second_ranking_may_not_differ_by_a_few_scenes(board):
     enter(board, "m", IDS)
     finalize(board)
