@@ -20,6 +20,7 @@ from spatialboard.results.schema import Results
 CAUSES = {
     "truth": "the truth changed",
     "parts": "the scenes in the live part changed",
+    "key": "a key was taken out of board.pub",
     "items": "the items changed",
     "edition": "bundles for earlier items were set aside or taken back",
     "settings": "the task's scoring settings changed",

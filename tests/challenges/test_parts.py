@@ -140,6 +140,19 @@ def test_two_machines_with_the_key_draw_alike_and_another_key_does_not(board, tm
     assert drawn(board, "live") == drawn(twin, "live") != drawn(stranger, "live")
 
 
+def test_deleting_the_first_key_moves_no_scene_and_does_not_seem_to(board):
+    enter(board, "old", IDS)
+    run("score", board=board)
+    live = drawn(board, "live")
+    run("rotate-key", board=board)
+    enter(board, "new", live[:5])
+    run("score", board=board)
+    edit(board / "board.pub", (board / "board.pub").read_text().splitlines()[-1], "")
+    assert "a key was taken out" in run("score", board=board).out
+    assert ledger(board, CUP)["changes"][-1]["causes"] == ["key", "bundles"]
+    assert (drawn(board, "live"), column(board)) == (live, {"new": 25})
+
+
 def test_a_lost_draw_is_not_silently_made_again(board):
     run("score", board=board)
     set_questions(board, IDS + [f"more{n}" for n in range(60)])

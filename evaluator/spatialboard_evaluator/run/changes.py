@@ -38,7 +38,10 @@ def rescoring_causes(outcome: Outcome) -> list[str]:
     plan = outcome.plan
     # Other scenes have other truth, which is no news.
     no_cause = {"architectures", *["truth"] * ("parts" in plan.changed)}
-    return [name for name in plan.changed if name not in no_cause] if plan.previous else []
+    causes = [name for name in plan.changed if name not in no_cause] if plan.previous else []
+    # Under another key these fingerprints differ, whatever the truth and its parts are.
+    keyed = ("truth", "parts") if plan.past.is_rekeyed and plan.task.hidden else ()
+    return ["key" if name in keyed else name for name in causes]
 
 
 def next_ledger(outcome: Outcome, moved: list[Move], day: date) -> Ledger:

@@ -23,6 +23,8 @@ class Past:
     # Whether both files hold just this, so that a run with nothing to do need not write them.
     is_intact: bool
     repairs: list[str]
+    # Whether the key behind the keyed fingerprints of `results` has left board.pub.
+    is_rekeyed: bool
 
 
 def read_past(seals: Seals, task: str, track: str) -> Past:
@@ -37,9 +39,8 @@ def read_past(seals: Seals, task: str, track: str) -> Past:
         listed = {(t.method, t.sha256) for t in ledger.tries} if ledger else set()
         lost = [t for t in known.tries if (t.method, t.sha256) not in listed]
         if lost or state == "altered" or (ledger is None and known.changes):
-            how = {"altered": "had been edited", "missing": "was missing"}.get(
-                state, "lacked tries"
-            )
+            harms = {"altered": "had been edited", "missing": "was missing"}
+            how = harms.get(state, "lacked tries that this machine has scored")
             repairs.append(f"{_name(seals, path)}: {how}, and is restored from the private folder")
         ledger = ledger.model_copy(update={"tries": ledger.tries + lost}) if ledger else known
     tried = {(t.method, t.sha256) for t in ledger.tries} if ledger else set()
@@ -50,7 +51,10 @@ def read_past(seals: Seals, task: str, track: str) -> Past:
             "unknown. Only `score` writes this file; restore it from git."
         )
     is_intact = condition == state == "intact" and not repairs
-    return Past(results, ledger or Ledger(), condition != "unsealed", is_intact, repairs)
+    is_rekeyed = seals.is_of_a_former_key(results_file(board, task, track))
+    return Past(
+        results, ledger or Ledger(), condition != "unsealed", is_intact, repairs, is_rekeyed
+    )
 
 
 def frozen_files(seals: Seals, closed: list[Task]) -> Iterator[tuple[Path, type[Results | Final]]]:

@@ -77,8 +77,12 @@ class Seals:
             self.good[path] = content
         return Stored(condition, _unsealed(read_stored(path, record)))
 
+    def is_of_a_former_key(self, path: Path) -> bool:
+        seal = _seal_in(path.read_bytes().replace(b"\r\n", b"\n")) if path.exists() else None
+        return seal is not None and seal[1].decode() not in self._secrets
+
     def _condition(self, path: Path, content: bytes) -> Condition:
-        seal, copy = _SEAL.search(content, max(0, len(content) - 200)), self.copy_of(path)
+        seal, copy = _seal_in(content), self.copy_of(path)
         if seal and (key_id := seal[1].decode()) in self._secrets:
             expected = self._digest(key_id, path, content[: seal.start()] + _END)
             return "intact" if hmac.compare_digest(seal[2].decode(), expected) else "altered"
@@ -100,6 +104,10 @@ class Seals:
                 self.copy_of(path).unlink(missing_ok=True)
             else:
                 atomic.write(self.copy_of(path), content)
+
+
+def _seal_in(content: bytes) -> re.Match[bytes] | None:
+    return _SEAL.search(content, max(0, len(content) - 200))
 
 
 def _unsealed(record: S | None) -> S | None:
