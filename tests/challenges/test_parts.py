@@ -183,7 +183,8 @@ def test_naming_the_scenes_afterwards_does_not_silently_draw_again(board, count)
 
 def test_a_board_that_was_scored_whole_keeps_its_old_figures_and_says_so(board):
     define(board, holdout=0)
-    enter(board, "m", IDS[:30])
+    # No half of the items has this score, so it moves whatever the draw.
+    enter(board, "m", IDS[:31])
     run("score", board=board)
     define(board, holdout=None)
     assert "the scenes in the live part changed" in run("score", board=board).out
@@ -192,7 +193,7 @@ def test_a_board_that_was_scored_whole_keeps_its_old_figures_and_says_so(board):
     finalize(board)
     [track] = json.loads((board / "results/cup/round-1.final.json").read_text())["tracks"]
     assert track["whole_tries"] == 1
-    assert column(board)["m"] + final_column(board)["m"] == 2 * 75
+    assert column(board)["m"] + final_column(board)["m"] == 2 * 77.5
 
 
 def test_a_cited_figure_is_not_ranked_against_half_of_its_items(board):
