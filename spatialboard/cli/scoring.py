@@ -14,7 +14,7 @@ from spatialboard.text import printable
 if TYPE_CHECKING:
     from spatialboard.board.folder import Board
     from spatialboard_evaluator.run.plan import Decisions
-    from spatialboard_evaluator.run.score import Run
+    from spatialboard_evaluator.run.score import ScoringRun
 
 app = typer.Typer()
 
@@ -122,7 +122,7 @@ def _run(
     device: str,
     scheduler: str | None,
     push: bool,
-    finalize: "Callable[[Run], None] | None" = None,
+    finalize: "Callable[[ScoringRun], None] | None" = None,
 ) -> None:
     from spatialboard_evaluator.run.cluster import cluster_workers
     from spatialboard_evaluator.run.push import score_and_push

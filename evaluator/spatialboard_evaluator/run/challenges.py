@@ -13,7 +13,7 @@ from spatialboard_evaluator.run.seals import Seals
 
 
 @dataclass(frozen=True)
-class Challenge:
+class ChallengeState:
     benchmark: Benchmark
     phase: Phase | None
     maintainers: tuple[str, ...]
@@ -38,7 +38,7 @@ def challenge_of(
     phase: Phase | None,
     history: FindHistory,
     ledgers: Ledgers,
-) -> tuple[Challenge, bool]:
+) -> tuple[ChallengeState, bool]:
     """And whether the record of its deadline is new, and has to be written."""
     board, closes = seals.board, benchmark.spec.closes
     deadline, is_new = None, False
@@ -50,4 +50,4 @@ def challenge_of(
         if deadline is None or deadline.closes != closes.isoformat():
             deadline, condition = settle(board, benchmark, history(), ledgers), "missing"
         is_new = condition != "intact"
-    return Challenge(benchmark, phase, board.config.maintainers, deadline), is_new
+    return ChallengeState(benchmark, phase, board.config.maintainers, deadline), is_new

@@ -18,7 +18,7 @@ from spatialboard_evaluator.run.deadline import Entered, entries_now
 from spatialboard_evaluator.run.finalists import Finalists
 from spatialboard_evaluator.run.reconcile import Outcome
 from spatialboard_evaluator.run.repairs import missing_frozen
-from spatialboard_evaluator.run.score import Run
+from spatialboard_evaluator.run.score import ScoringRun
 from spatialboard_evaluator.run.task_plan import save_draw
 from spatialboard_evaluator.run.track_results import final_results
 from spatialboard_evaluator.run.truth_history import older_truth
@@ -34,7 +34,7 @@ class FinalRequest:
     review: Callable[[str], None]
 
 
-def add_final(request: FinalRequest, run: Run) -> None:
+def add_final(request: FinalRequest, run: ScoringRun) -> None:
     benchmark = _benchmark(request, run)
     methods, entries = read_methods(run.board), _entries(request, run, benchmark)
     tracks, described = [], {}
@@ -86,7 +86,7 @@ def add_final(request: FinalRequest, run: Run) -> None:
     run.lines.append(f"{benchmark.name}: the final ranking {request.name} is frozen")
 
 
-def _benchmark(request: FinalRequest, run: Run) -> Benchmark:
+def _benchmark(request: FinalRequest, run: ScoringRun) -> Benchmark:
     name, known = request.benchmark, run.board.benchmarks
     if name not in known:
         raise UserError(f"There is no benchmark {name!r}. {suggestion(name, known)}")
@@ -121,7 +121,7 @@ def _benchmark(request: FinalRequest, run: Run) -> Benchmark:
     return benchmark
 
 
-def _entries(request: FinalRequest, run: Run, benchmark: Benchmark) -> list[Entered]:
+def _entries(request: FinalRequest, run: ScoringRun, benchmark: Benchmark) -> list[Entered]:
     deadline = run.challenges[benchmark.name].deadline
     now = entries_now(run.board, benchmark, run.history, run.ledgers)
     for method in request.on_time:
@@ -167,7 +167,7 @@ def _listed(finalists: Finalists) -> Iterator[str]:
         yield f"  {method}: left out: {why}"
 
 
-def _preview(run: Run, final: Final, lists: list[str]) -> str:
+def _preview(run: ScoringRun, final: Final, lists: list[str]) -> str:
     boards = final_boards(run.board, final)
     tables = [table for each in boards for table in each.ranked.overall.values()]
     lines = [

@@ -26,7 +26,7 @@ from spatialboard.results.ledger import ledger_file
 from spatialboard.results.schema import results_file, stored_text
 from spatialboard_evaluator.run import changes, clock_check, removed_tracks, repairs
 from spatialboard_evaluator.run.arrivals import History, own_history
-from spatialboard_evaluator.run.challenges import Challenge, challenge_of
+from spatialboard_evaluator.run.challenges import ChallengeState, challenge_of
 from spatialboard_evaluator.run.deadline import Ledgers, deadline_file, work_folder
 from spatialboard_evaluator.run.failures import BoardChanged, Undecided, discreetly
 from spatialboard_evaluator.run.plan import Decisions, Say, plan_board
@@ -53,7 +53,7 @@ class ScoreOptions:
     say: Say
     decisions: Decisions
     # Adds a final ranking to what the run writes.
-    finalize: Callable[["Run"], None] | None = None
+    finalize: Callable[["ScoringRun"], None] | None = None
 
 
 class RunSummary(NamedTuple):
@@ -87,13 +87,13 @@ def score_board(board: Board, options: ScoreOptions, history: History | None = N
     with discreetly(), rarely_collecting():
         for _ in range(_RESTARTS):
             with contextlib.suppress(BoardChanged):
-                return Run(board, options, history).finish()
+                return ScoringRun(board, options, history).finish()
             options.say("A bundle changed in mid-run. Starting again; what is scored is kept.")
             board = open_board(board.root, board.private)
-        return Run(board, options, history).finish()
+        return ScoringRun(board, options, history).finish()
 
 
-class Run:
+class ScoringRun:
     """Works out every file first. Only `finish` writes to results/."""
 
     def __init__(self, board: Board, options: ScoreOptions, history: History | None) -> None:
@@ -161,7 +161,7 @@ class Run:
                 finals += filter(None, [found or self.seals.last_published(path, Final)])
         return finals
 
-    def _challenge(self, name: str) -> Challenge:
+    def _challenge(self, name: str) -> ChallengeState:
         benchmark, path = self.board.benchmarks[name], deadline_file(self.board, name)
         phase = phase_of(benchmark, self.finals)
         challenge, is_new = challenge_of(

@@ -27,7 +27,7 @@ _SEAL = re.compile(rb',\n "seal": "(\w+):(\w+)"\n}\s*\Z')
 _OF_THE_TRUTH = re.compile(rb'"truth":"\w+"')
 
 
-class Stored(NamedTuple, Generic[S]):
+class CheckedFile(NamedTuple, Generic[S]):
     condition: Condition
     # What the file holds, unless it is altered or missing.
     record: S | None
@@ -67,15 +67,15 @@ class Seals:
         self.good[path] = content
         return content
 
-    def read(self, path: Path, record: type[S]) -> Stored[S]:
+    def read(self, path: Path, record: type[S]) -> CheckedFile[S]:
         if not path.exists():
-            return Stored("missing", None)
+            return CheckedFile("missing", None)
         condition = self._condition(path, content := path.read_bytes().replace(b"\r\n", b"\n"))
         if condition == "altered":
-            return Stored(condition, None)
+            return CheckedFile(condition, None)
         if condition == "intact":
             self.good[path] = content
-        return Stored(condition, _unsealed(read_stored(path, record)))
+        return CheckedFile(condition, _unsealed(read_stored(path, record)))
 
     def is_of_a_former_key(self, path: Path) -> bool:
         seal = _seal_in(path.read_bytes().replace(b"\r\n", b"\n")) if path.exists() else None
