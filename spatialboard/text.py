@@ -44,6 +44,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def byte_size(number: int) -> str:
+    """Such as '3.2 MiB'."""
+    power = min(max(number.bit_length() - 1, 10) // 10, 4)
+    return f"{number / 1024**power:,.1f} {'KMGT'[power - 1]}iB"
+
+
 def printable(text: str) -> str:
     """Text without the characters that would steer a terminal or reorder a line."""
     return _CONTROLS.sub("\ufffd", text)

@@ -1,17 +1,21 @@
 """benchmark.yml: a benchmark's tasks, with their splits, tracks, slices and settings."""
 
+import re
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, Self
+from urllib.parse import unquote
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from spatialboard.board.records import Format, Name, Record, Sha256, as_list
+from spatialboard.errors import suggestion
 from spatialboard.text import plain_key
 
 Alignment = Literal["none", "scale", "affine", "inverse-affine"]
 
 DEFAULT_TRACK = "default"
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 CalendarDay = Annotated[date, Field(gt=date(2000, 1, 1), lt=date(3000, 1, 1))]
 # Format 1 allows these settings on a task of any kind, and ignores them where they do not apply.
@@ -135,6 +139,24 @@ class Download(Record):
     description: str = ""
     licence: str = ""
     sha256: Sha256 | None = None
+    # In bytes. `download` stops at a file that is longer.
+    size: PositiveInt | None = None
+    # The tasks that it serves. By default, all.
+    tasks: Annotated[tuple[Name, ...], BeforeValidator(as_list)] = ()
+    # Where the items' paths start in the archive, if several of its folders would fit.
+    folder: str | None = None
+    # Whether `archive` wrote this entry, and so may replace it.
+    archived: bool = False
+
+    @property
+    def file_name(self) -> str:
+        return unquote(re.split("[?#]", self.url)[0]).rpartition("/")[2]
+
+    @property
+    def is_file(self) -> bool:
+        """Whether a program can fetch it. Any other address is a page for people."""
+        is_web = self.url.lower().startswith(("https://", "http://"))
+        return is_web and (bool(self.sha256) or self.file_name.lower().endswith(ARCHIVE_SUFFIXES))
 
 
 class BenchmarkSpec(Record):
@@ -160,6 +182,13 @@ class BenchmarkSpec(Record):
     def _opens_first(self) -> Self:
         if self.opens and self.closes and self.opens > self.closes:
             raise ValueError("`opens` is after `closes`. Write both as YYYY-MM-DD")
+        return self
+
+    @model_validator(mode="after")
+    def _inputs_name_its_tasks(self) -> Self:
+        if unknown := [t for entry in self.inputs for t in entry.tasks if t not in self.tasks]:
+            hint = suggestion(unknown[0], self.tasks)
+            raise ValueError(f"`inputs` names the unknown task {unknown[0]!r}. {hint.rstrip('.')}")
         return self
 
     @property

@@ -1,6 +1,5 @@
 """A board: one folder of public files, and a private folder for its key and truth."""
 
-import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from pathlib import Path
 from spatialboard import atomic
 from spatialboard.board.benchmarks import BenchmarkSpec
 from spatialboard.board.config import Config
-from spatialboard.board.git import Git
+from spatialboard.board.git import Git, add_ignore_patterns, literal_pattern
 from spatialboard.board.records import NAME_PATTERN, read_yaml
 from spatialboard.board.tasks import Benchmark, FindKind, Task
 from spatialboard.errors import Problems, UserError, suggestion
@@ -98,9 +97,7 @@ class Board:
         root, path = self.root.resolve(), source.resolve()
         if root not in path.parents:
             return False
-        ignored = root / ".gitignore"
-        listed = ignored.read_bytes() if ignored.exists() else b""
-        pattern = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path.relative_to(root).as_posix())
-        if os.fsencode(pattern) not in (line.rstrip(b"/") for line in listed.splitlines()):
-            atomic.write(ignored, b"\n".join([*listed.splitlines(), os.fsencode(pattern), b""]))
+        add_ignore_patterns(
+            root / ".gitignore", [literal_pattern(path.relative_to(root).as_posix())]
+        )
         return True

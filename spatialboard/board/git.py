@@ -1,17 +1,32 @@
 """The git repository that a board lies in."""
 
 import os
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from spatialboard import atomic
 from spatialboard.errors import UserError
 from spatialboard.text import one_line
 
 
 class GitError(UserError):
     """git ran and refused."""
+
+
+def literal_pattern(name: str) -> str:
+    """The line of an ignore file that matches just this path."""
+    return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name)
+
+
+def add_ignore_patterns(file: Path, patterns: Iterable[str]) -> bool:
+    """Adds those that the file lacks, and tells whether there were any."""
+    lines = file.read_bytes().splitlines() if file.exists() else []
+    listed = {line.rstrip(b"/") for line in lines}
+    new = [line for line in map(os.fsencode, patterns) if line not in listed]
+    return bool(new) and atomic.write(file, b"\n".join([*lines, *new, b""]))
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,12 @@ class Item(Line):
         added = _added_fields(type(self))
         return as_json(self.model_dump(include=added)) if added else {}
 
+    def input_files(self, with_prior: bool) -> list[str]:
+        """The files that a method is given, by their paths from the task's folder."""
+        sparse = self.attribute("sparse_priors")
+        priors = [self.prior, *(sparse.values() if isinstance(sparse, dict) else ())]
+        return [*self.images, *(str(name) for name in priors if name and with_prior)]
+
     def depends_on(self) -> tuple[Any, ...]:
         """What a prediction depends on, as JSON values. If it changes, bundles are out of date."""
         options = self.options or {}

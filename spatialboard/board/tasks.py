@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
-from spatialboard.board.benchmarks import BenchmarkSpec, TaskSpec
+from spatialboard.board.benchmarks import BenchmarkSpec, Download, TaskSpec
 from spatialboard.board.editions import Wording, wording_of
 from spatialboard.board.items import Item, items_fingerprint, read_items
 from spatialboard.board.records import reserved_fault, validate
@@ -135,6 +135,18 @@ class Task:
         """In the file's order, which every array of predictions follows. None: a closed task."""
         record = self.benchmark.find_kind(self.spec.kind).item
         return read_items(self.items_file, record, self.spec) if self.items_file.exists() else ()
+
+    @property
+    def input_files(self) -> list[str]:
+        """The files that its items name, sorted. A prior counts only if some track gives it."""
+        with_prior = any(track.gives_prior for track in self.spec.tracks.values())
+        names = (name for item in self.items for name in item.input_files(with_prior))
+        return sorted({PurePosixPath(name).as_posix() for name in names})
+
+    @property
+    def downloads(self) -> list[Download]:
+        listed = self.benchmark.spec.inputs
+        return [entry for entry in listed if not entry.tasks or self.name in entry.tasks]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -9,7 +9,16 @@ import sys
 
 import typer
 
-from spatialboard.cli import hosting, importing, minting, predicting, publishing, scoring, tables
+from spatialboard.cli import (
+    hosting,
+    importing,
+    inputs,
+    minting,
+    predicting,
+    publishing,
+    scoring,
+    tables,
+)
 from spatialboard.cli.options import say
 from spatialboard.errors import UserError
 
@@ -22,7 +31,7 @@ app = typer.Typer(
     # A traceback's local variables could hold the truth.
     pretty_exceptions_enable=False,
 )
-for commands in (predicting, tables, hosting, scoring, publishing, minting):
+for commands in (inputs, predicting, tables, hosting, scoring, publishing, minting):
     app.add_typer(commands.app)
 app.add_typer(importing.app, name="import")
 

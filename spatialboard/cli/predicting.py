@@ -112,7 +112,7 @@ def items(
         )
     first = [path for item in listed[:1] for path in item.images]
     if first and not first[0].exists():
-        say(f"{first[0]} is not here. Download the benchmark's inputs, and pass --inputs DIR.")
+        say(f"{first[0]} is not here. Run `spatialboard download {name}`, or pass --inputs DIR.")
 
 
 @app.command()

@@ -28,7 +28,7 @@ def lay_out(groups: Sequence[Group], folder: Path) -> None:
                 )
             if not item.image.is_file():
                 raise UserError(
-                    f"{item.image} is not here. Download the inputs, and pass --inputs DIR."
+                    f"{item.image} is not here. Run `spatialboard download`, or pass --inputs DIR."
                 )
             copies[folder / group.name / f"{number:06}{item.image.suffix}"] = item.image
     for copy, image in copies.items():

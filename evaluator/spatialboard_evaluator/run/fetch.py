@@ -6,13 +6,11 @@ stranger's link staying alive.
 
 import hashlib
 import time
-import urllib.request
 from http import HTTPStatus
-from http.client import HTTPException, HTTPResponse
+from http.client import HTTPResponse
 from pathlib import Path
-from urllib.parse import urljoin
 
-from spatialboard import atomic, limits
+from spatialboard import atomic, limits, web
 from spatialboard.board.config import Config
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import RemoteBundle
@@ -23,8 +21,6 @@ from spatialboard_evaluator.run.kept_bundles import kept_file
 # Seconds to wait before each further attempt.
 PAUSES = (1.0, 4.0)
 SILENCE_SECONDS = 30.0
-MOST_REDIRECTS = 5
-_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def fetch(board: Board, bundle: RemoteBundle) -> Path:
@@ -39,7 +35,7 @@ def fetch(board: Board, bundle: RemoteBundle) -> Path:
         time.sleep(pause)
         try:
             _download(board.config, bundle, path, deadline)
-        except (OSError, HTTPException, UnicodeError):
+        except web.PASSING_FAILURES:
             # A full disk too: a stranger's large file must not keep small ones from being scored.
             continue
         return path
@@ -60,43 +56,28 @@ def _download(config: Config, bundle: RemoteBundle, path: Path, deadline: float)
         if (response.length or 0) > most:
             raise Refusal("too-large")
         with atomic.replacing(path) as file:
-            # read1 returns what has come, so a server that trickles cannot outlast the deadline.
-            while block := response.read1(limits.MIB):
+            for block in web.blocks(response):
                 size += len(block)
                 if size > most:
                     raise Refusal("too-large")
                 _seconds_left(deadline)
                 checksum.update(block)
                 file.write(block)
-            if response.length:
-                raise ConnectionError("the body was cut short")
             if checksum.hexdigest() != bundle.sha256:
                 raise Refusal("checksum")
 
 
 def _respond(config: Config, url: str, deadline: float) -> HTTPResponse:
-    # With only these handlers urllib speaks nothing but https, and follows no redirect by itself.
-    opener = urllib.request.OpenerDirector()
-    opener.add_handler(urllib.request.ProxyHandler())
-    opener.add_handler(urllib.request.HTTPSHandler())
-    opener.addheaders = [("User-Agent", "spatialboard")]
-    for _ in range(MOST_REDIRECTS + 1):
-        if not config.may_download(url):
-            raise Refusal("host")
-        timeout = min(SILENCE_SECONDS, _seconds_left(deadline))
-        response: HTTPResponse = opener.open(url, timeout=timeout)
-        if response.status == HTTPStatus.OK:
-            return response
+    try:
+        response = web.get(
+            url, config.may_download, lambda: min(SILENCE_SECONDS, _seconds_left(deadline))
+        )
+    except web.NotAllowed:
+        raise Refusal("host") from None
+    if response.status != HTTPStatus.OK:
         response.close()
-        if response.status >= 500 or response.status in (408, 429):
-            raise ConnectionError("the server is busy")
-        if response.status not in _REDIRECTS:
-            break
-        try:
-            url = urljoin(url, response.headers.get("Location", ""))
-        except ValueError:
-            raise Refusal("host") from None
-    raise Refusal("download")
+        raise Refusal("download")
+    return response
 
 
 def _seconds_left(deadline: float) -> float:

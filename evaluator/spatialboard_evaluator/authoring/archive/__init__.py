@@ -1,0 +1,1 @@
+"""`archive`: zips a task's public inputs, and lists the zip in benchmark.yml."""
