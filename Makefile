@@ -4,15 +4,15 @@ BIN := .venv/bin
 # Inside .venv, which git, the linters and `spatialboard check` already leave alone.
 LOWEST := .venv/lowest
 
-.PHONY: demo test test-lowest lint perf browser
+.PHONY: demo test test-lowest lint perf browser github
 
 demo: .venv/installed
 	$(BIN)/spatialboard demo demo
 
-test: lint browser
+test: lint browser github
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
-test-lowest: $(LOWEST)/installed browser
+test-lowest: $(LOWEST)/installed browser github
 	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
@@ -24,10 +24,22 @@ lint: .venv/installed-dev
 perf: .venv/installed
 	$(BIN)/python -m perf
 
+from_debian = command -v $(1) >/dev/null || { \
+	sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	$$sudo apt-get update && $$sudo apt-get install -y $(1); }
+
 browser:
-	@command -v chromium >/dev/null || { \
-		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		$$sudo apt-get update && $$sudo apt-get install -y chromium; }
+	@$(call from_debian,chromium)
+
+# GitHub's command line, and the description of its API that the tests' stand-in is held to.
+github: .venv/github-openapi.json
+	@$(call from_debian,gh)
+
+.venv/github-openapi.json:
+	@$(call from_debian,npm)
+	mkdir -p .venv && cd .venv && npm pack --silent @octokit/openapi@24.0.0
+	tar -xzOf .venv/octokit-openapi-24.0.0.tgz package/generated/api.github.com.json > $@.part
+	mv $@.part $@ && rm .venv/octokit-openapi-24.0.0.tgz
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,7 @@
+import atexit
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -10,6 +13,11 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 # A maintainer who runs the tests must not have them write to the real private folder.
 os.environ.pop("SPATIALBOARD_PRIVATE", None)
+# Nor may they use anybody's login to GitHub.
+os.environ["GH_CONFIG_DIR"] = tempfile.mkdtemp(prefix="spatialboard-gh-")
+atexit.register(shutil.rmtree, os.environ["GH_CONFIG_DIR"], ignore_errors=True)
+for name in ("GH_TOKEN", "GITHUB_TOKEN", "GH_HOST"):
+    os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

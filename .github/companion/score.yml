@@ -3,8 +3,9 @@
 # could then run code beside the key and the truth.
 #
 # Variables: BOARD (the board's OWNER/NAME) and PRIVATE_FOLDER (the key's and the truth's folder on
-# the runner, outside its work folder). Secret: BOARD_DEPLOY_KEY (a deploy key of the board with
-# write access; unlike GITHUB_TOKEN's, its push starts the board's Pages workflow).
+# the runner, outside its work folder). Secrets: BOARD_DEPLOY_KEY (a deploy key of the board with
+# write access; unlike GITHUB_TOKEN's, its push starts the board's Pages workflow) and BOARD_TOKEN (a
+# token for the board that may write to its pull requests and read its actions, for `gh`).
 name: Score
 
 on:
@@ -42,9 +43,12 @@ jobs:
           repository: ${{ vars.BOARD }}
           ref: main
           path: board
+          # Merges and deadlines need the history.
+          fetch-depth: 0
           ssh-key: ${{ secrets.BOARD_DEPLOY_KEY }}
           persist-credentials: true
       - name: Score
         run: venv/bin/spatialboard score --push --board board
         env:
+          GH_TOKEN: ${{ secrets.BOARD_TOKEN }}
           SPATIALBOARD_PRIVATE: ${{ vars.PRIVATE_FOLDER }}

@@ -1,7 +1,7 @@
 name: Check
 
 # A fork's pull request runs its own copy of this file, so the job holds nothing worth taking,
-# and `score` validates every bundle again.
+# and the machine that scores runs its own check before it merges.
 on:
   pull_request:
 

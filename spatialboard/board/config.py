@@ -14,6 +14,7 @@ from pydantic import (
     field_validator,
 )
 
+from spatialboard.board.benchmarks import ANY_CASE
 from spatialboard.board.records import Format, Handle, Record, as_list, matching
 from spatialboard.text import one_line
 
@@ -90,6 +91,8 @@ class Config(Record):
     url: Address | None = None
     repository: Annotated[Address, BeforeValidator(_repository_url)] | None = None
     maintainers: Annotated[tuple[Handle, ...], BeforeValidator(as_list)] = ()
+    # Which valid pull requests `score --push` merges, on a board that is on GitHub.
+    admission: Annotated[Literal["approved", "all", "manual"], ANY_CASE] = "approved"
     quota: Quota = Quota()
     hosts: Annotated[tuple[Host, ...], BeforeValidator(as_list)] = ()
     downloads: Downloads = Downloads()

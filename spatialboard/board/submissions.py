@@ -1,7 +1,7 @@
 """submissions/ID/: a method's description and the bundles that it has entered."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -127,9 +127,10 @@ def read_submission(folder: Path) -> Submission:
     return read_yaml(path, Submission, limits.SUBMISSION_YML_BYTES)
 
 
-def read_methods(board: Board) -> dict[str, Method]:
+def read_methods(board: Board, only: Collection[str] | None = None) -> dict[str, Method]:
     """Every method, faulty ones too. Links and misnamed folders are not methods."""
     folders = sorted(board.submissions.iterdir()) if board.submissions.is_dir() else []
+    folders = [folder for folder in folders if only is None or folder.name in only]
     return {
         folder.name: _read_method(folder)
         for folder in folders

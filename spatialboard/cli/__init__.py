@@ -17,6 +17,7 @@ from spatialboard.cli import (
     predicting,
     publishing,
     scoring,
+    sending,
     tables,
 )
 from spatialboard.cli.options import say
@@ -31,7 +32,7 @@ app = typer.Typer(
     # A traceback's local variables could hold the truth.
     pretty_exceptions_enable=False,
 )
-for commands in (inputs, predicting, tables, hosting, scoring, publishing, minting):
+for commands in (inputs, predicting, sending, tables, hosting, scoring, publishing, minting):
     app.add_typer(commands.app)
 app.add_typer(importing.app, name="import")
 

@@ -1,5 +1,6 @@
 """Arguments that several commands share, and the two output streams."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -47,6 +48,18 @@ TruthFilesOption = Annotated[
 TruthMasksOption = Annotated[
     str | None, typer.Option(metavar="PATTERN|none", help="Which files are the truth's masks.")
 ]
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def agreed(question: str) -> bool:
+    """Asks in a terminal. Elsewhere, running the command was the answer."""
+    if not can_ask():
+        return True
+    say(question)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def show(result: str) -> None:

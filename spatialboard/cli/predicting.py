@@ -137,9 +137,12 @@ def pack(
     method: Annotated[
         str | None, typer.Option(metavar="ID", help="Its folder in submissions/.")
     ] = None,
-    owner: Annotated[str | None, typer.Option(metavar="HANDLE", help="Your GitHub handle.")] = None,
+    owner: Annotated[
+        str | None,
+        typer.Option(metavar="HANDLE", help="Your GitHub handle. [default: the login of gh]"),
+    ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only read and check; needs no --method or --owner.")
+        bool, typer.Option("--dry-run", help="Only read and check; needs no --method.")
     ] = False,
     track: TrackOption = None,
     title: Annotated[
@@ -158,14 +161,14 @@ def pack(
     from spatialboard.packing.reading import read_predictions
     from spatialboard.packing.submitting import destination, seal_submission
 
-    if not dry_run and (method is None or owner is None):
-        raise typer.BadParameter("pass both --method and --owner, or else --dry-run.")
+    if not dry_run and method is None:
+        raise typer.BadParameter("pass --method, or else --dry-run.")
     opened = open_board(board)
     task = opened.task(name)
     request = Request(task, task.track(track), reading, _progress(), preview=bool(preview))
     task.require_open()
     to = None
-    if method is not None and owner is not None:
+    if method is not None and (owner or not dry_run):
         to = destination(opened, task, request.track_name, method, owner, title)
     form, result = read_predictions(request, parse_sources(paths, task))
     if preview:

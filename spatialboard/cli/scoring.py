@@ -1,13 +1,12 @@
 """The `score` and `finalize` commands."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spatialboard.cli.options import HERE, BoardOption, DeviceOption, say, show
+from spatialboard.cli.options import HERE, BoardOption, DeviceOption, agreed, can_ask, say, show
 from spatialboard.errors import UserError
 from spatialboard.text import printable
 
@@ -91,17 +90,16 @@ def finalize(
     from spatialboard_evaluator.run.finalize import FinalRequest, add_final
     from spatialboard_evaluator.run.plan import Decisions
 
-    can_ask = bool(sys.stdin and sys.stdin.isatty())
     # Without --push the files stay on this machine, and committing them is the last word.
-    if push and not (yes or dry_run or can_ask):
+    if push and not (yes or dry_run or can_ask()):
         raise UserError("--push publishes at once. Look at --dry-run first, and then pass --yes.")
 
     def review(preview: str) -> None:
         show(preview)
-        if can_ask and not (yes or dry_run):
-            say("This ranking can never be changed. Type yes to freeze it.")
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise UserError("Nothing was published.")
+        if not (
+            yes or dry_run or agreed("This ranking can never be changed. Type yes to freeze it.")
+        ):
+            raise UserError("Nothing was published.")
 
     opened = open_board(board)
     request = FinalRequest(benchmark, name, on_time or (), review)

@@ -16,7 +16,7 @@ def outlook(board: Board, task: Task, track: str, method: str, owner: str) -> It
     elif phase == "closed":
         yield f"The challenge closed on {spec.closes}, so this bundle waits and does not count."
     elif phase == "running" and spec.deadline:
-        yield f"The deadline for merging it is {spec.deadline:%Y-%m-%d %H:%M} UTC."
+        yield f"The deadline is {spec.deadline:%Y-%m-%d %H:%M} UTC."
     tries = read_ledger(board, task.id, track).tries
     left = Allowance(board.config, task, tries, clock.today())
     used, allowed = left.used(owner, method), left.allowed(owner)

@@ -206,7 +206,7 @@ def submit(
     track: str | None = None,
     *,
     method: str,
-    owner: str,
+    owner: str | None = None,
     name: str | None = None,
     board: AnyPath = ".",
     inputs: AnyPath | None = None,

@@ -1,6 +1,5 @@
 """Seals predictions into submissions/ID/, and says how to send them."""
 
-import hashlib
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import yaml
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PublicKey
 
-from spatialboard import atomic, limits
+from spatialboard import atomic, github, limits
 from spatialboard.board.folder import Board
 from spatialboard.board.records import FORMAT, validate
 from spatialboard.board.submissions import (
@@ -26,6 +25,7 @@ from spatialboard.forms.form import Form
 from spatialboard.forms.request import ReadResult
 from spatialboard.kinds.sealing import write_bundle
 from spatialboard.packing.outlook import outlook
+from spatialboard.results.fingerprints import file_sha256
 
 LOCAL_FOLDER = ".packed"
 
@@ -62,11 +62,6 @@ class Destination:
     def folder(self) -> Path:
         return self.board.submissions / self.method
 
-    @property
-    def is_remote(self) -> bool:
-        """Whether submission.yml already names a bundle for this task and track by its URL."""
-        return (self.task.id, self.track) in {(b.task, b.track) for b in self.submission.bundles}
-
 
 @dataclass(frozen=True)
 class Packed:
@@ -76,8 +71,9 @@ class Packed:
 
 
 def destination(
-    board: Board, task: Task, track: str, method: str, owner: str, name: str | None
+    board: Board, task: Task, track: str, method: str, owner: str | None, name: str | None
 ) -> Destination:
+    owner = owner or _usual_owner(board, check_method_id(method))
     with Problems() as problems:
         with problems.collect():
             key = current_key(board)
@@ -110,6 +106,17 @@ def destination(
     return Destination(board, task, track, method, submission, key, ahead)
 
 
+def _usual_owner(board: Board, method: str) -> str:
+    if (board.submissions / method / DESCRIPTION).exists():
+        return read_submission(board.submissions / method).owner
+    try:
+        return github.login()
+    except github.GitHubError as error:
+        raise UserError(
+            f"Pass your GitHub handle as --owner, since it is unknown. {error}"
+        ) from None
+
+
 def local_folder(board: Board) -> Path:
     """A folder that git ignores, for large bundles and for the journals of unfinished runs."""
     folder = board.root / LOCAL_FOLDER
@@ -137,49 +144,71 @@ def seal_submission(to: Destination, form: Form, result: ReadResult) -> Packed:
         fields = {"format": FORMAT, "name": to.submission.name, "owner": to.submission.owner}
         described = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
         atomic.write(to.folder / DESCRIPTION, described + _OPTIONAL_FIELDS)
-    size, first = path.stat().st_size, []
-    if size > limits.BUNDLE_IN_GIT_BYTES:
-        first = _upload_steps(to, path, to.folder / name)
-    else:
+    size = path.stat().st_size
+    if size <= limits.BUNDLE_IN_GIT_BYTES:
         atomic.write(to.folder / name, path.read_bytes())
         path.unlink()
         path = to.folder / name
-        if to.is_remote:
-            first = [f"Take this track's old entry out of `bundles` in {to.folder / DESCRIPTION}."]
     ahead = "".join(f"{line}\n" for line in to.outlook)
     return Packed(
         path,
         f"Read for {to.task.id} ({to.track}):\n{result.summary}\n"
-        f"Sealed {path} ({size:,} bytes).\n{ahead}\n{_steps(to, first)}",
+        f"Sealed {path} ({size:,} bytes).\n{ahead}\n{_next_steps(to, path)}",
     )
 
 
-def _upload_steps(to: Destination, path: Path, in_git: Path) -> list[str]:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    entry = {"task": to.task.id, "track": to.track, "url": f"https://.../{path.name}"}
-    listed = yaml.safe_dump({"bundles": [entry | {"sha256": digest}]}, sort_keys=False)
-    hosts = f" on {' or '.join(to.board.config.hosts)}" if to.board.config.hosts else ""
-    return [
-        f"The bundle is over {limits.BUNDLE_IN_GIT_BYTES // limits.MIB} MiB, too large for git. "
-        f"Upload it to a public https address{hosts}; it is sealed, so only the board can read it.",
-        f"{'Replace its entry in' if to.is_remote else 'Add it to'} {to.folder / DESCRIPTION}, "
-        f"with that address:\n{listed.rstrip()}",
-        *([f"Delete the earlier bundle, {in_git}."] if in_git.exists() else []),
-    ]
+def _next_steps(to: Destination, path: Path) -> str:
+    board, is_large = to.board, path.parent != to.folder
+    if github.repository_name(board.config.repository):
+        elsewhere = "" if board.root == Path() else f" --board {shlex.quote(str(board.root))}"
+        return (
+            f"Next: describe the method in {to.folder / DESCRIPTION}, and run\n"
+            f"    spatialboard send {to.method}{elsewhere}"
+        )
+    uploads = [(to.task.id, to.track, path)] if is_large else []
+    return manual_steps(board, to.method, to.submission.owner, uploads)
 
 
-def _steps(to: Destination, first: list[str]) -> str:
-    branch, repository = f"submit/{to.method}", to.board.config.repository
-    title = shlex.quote(f"Submit {to.method} to {to.task.id}")
-    inside = "" if to.board.root == Path() else f"cd {shlex.quote(str(to.board.root))}\n"
+def manual_steps(
+    board: Board, method: str, owner: str, uploads: list[tuple[str, str, Path]]
+) -> str:
+    """`uploads` are the task, track and file of each bundle that is too large for git."""
+    folder, branch = board.submissions / method, f"submit/{method}"
+    inside = "" if board.root == Path() else f"cd {shlex.quote(str(board.root))}\n"
+    listed = read_submission(folder).bundles if folder.exists() else ()
+    remote = {(bundle.task, bundle.track) for bundle in listed}
     steps = [
-        *first,
-        f"Describe the method in {to.folder / DESCRIPTION}.",
+        *(
+            step
+            for each in uploads
+            for step in _upload_steps(board, folder, *each, each[:2] in remote)
+        ),
+        *(
+            f"Take the old entry for {task} ({track}) out of `bundles` in {folder / DESCRIPTION}."
+            for task, track in sorted(remote - {each[:2] for each in uploads})
+            if (folder / bundle_name(task, track)).exists()
+        ),
+        f"Describe the method in {folder / DESCRIPTION}.",
         f"Check it, and push it to your fork:\n{inside}spatialboard check\n"
-        f"git switch -c {branch}\ngit add submissions/{to.method}\ngit commit -m {title}\n"
+        f"git switch -c {branch}\ngit add submissions/{method}\ngit commit -m 'Submit {method}'\n"
         f"git push -u origin {branch}",
-        f"Open a pull request against {repository or 'the board'}, as {to.submission.owner}.",
+        f"Open a pull request against {board.config.repository or 'the board'}, as {owner}.",
     ]
     numbered = (f"{n}. {step}".replace("\n", "\n     ") for n, step in enumerate(steps, start=1))
     return "To submit:\n" + "\n".join(numbered)
+
+
+def _upload_steps(
+    board: Board, folder: Path, task: str, track: str, path: Path, is_listed: bool
+) -> list[str]:
+    entry = {"task": task, "track": track, "url": f"https://.../{path.name}"}
+    listed = yaml.safe_dump({"bundles": [entry | {"sha256": file_sha256(path)}]}, sort_keys=False)
+    hosts = f" on {' or '.join(board.config.hosts)}" if board.config.hosts else ""
+    in_git = folder / bundle_name(task, track)
+    return [
+        f"The bundle is over {limits.BUNDLE_IN_GIT_BYTES // limits.MIB} MiB, too large for git. "
+        f"Upload it to a public https address{hosts}; it is sealed, so only the board can read it.",
+        f"{'Replace its entry in' if is_listed else 'Add it to'} {folder / DESCRIPTION}, "
+        f"with that address:\n{listed.rstrip()}",
+        *([f"Delete the earlier bundle, {in_git}."] if in_git.exists() else []),
+    ]

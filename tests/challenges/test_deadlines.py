@@ -108,6 +108,7 @@ def test_a_whole_challenge_through_git(hub):
     }
     assert column(desk) == {"baseline": 0, "eager": 100, "last-minute": 100}
 
+    head = git(desk, "rev-parse", "HEAD")
     shown = hub.finalize().out
     assert "backdated: left out: it was not in on time" in shown
     assert "copycat: left out: disqualified" in shown
@@ -118,6 +119,10 @@ def test_a_whole_challenge_through_git(hub):
     assert final_column(desk)["eager"] == 100
     run("check", board=desk)
     run("build", board=desk)
+    page = (desk / "site/finals/cup/round-1/index.html").read_text()
+    assert all(text in page for text in ("last-minute", head[:7], "2027-03-12", "@misc{"))
+    assert "backdated" not in page
+    assert "labelled by &lt;b&gt;hand" in (desk / "site/method/copycat/index.html").read_text()
 
 
 def test_an_entrants_own_date_never_counts(hub):

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from spatialboard.downloading import transfer
-from tests.run.test_fetch import _certificate
+from tests.run import lab
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -46,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serving(folder, monkeypatch):
     """`files` maps a path to bytes, or to a status and headers. `cuts` shortens the next bodies."""
-    certificate = _certificate(folder / "loopback.pem")
+    certificate = lab.certificate(folder / "loopback.pem")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)

@@ -104,7 +104,12 @@ def test_from_a_fork_to_a_row_on_the_page(tmp_path):
     shutil.move(tmp_path / "board", workspace)
     (workspace / "venv").symlink_to(BIN.parent)
     companion = founded / ".github/companion/score.yml"
-    scored = play(companion, "score", workspace, {"vars.PRIVATE_FOLDER": str(private)})
+    scored = play(
+        companion,
+        "score",
+        workspace,
+        {"vars.PRIVATE_FOLDER": str(private), "secrets.BOARD_TOKEN": ""},
+    )
     assert scored.returncode == 0, scored.stderr
 
     pages = clone(public, "pages", "--depth", "1")

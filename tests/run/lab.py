@@ -1,13 +1,17 @@
 """A small board with two tasks, whose scores can be worked out by hand."""
 
+import ipaddress
 import json
 import os
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from spatialboard import clock
 from spatialboard.forms.answers.form import Answers
@@ -134,6 +138,22 @@ def under_git(folder):
     git(folder, "init", "--quiet", "--initial-branch", "main")
     commit(folder, "Start")
     return folder
+
+
+def certificate(path, *hosts):
+    """For loopback and these hosts, signed by itself, with its key."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=loopback")
+    loopback = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+    address = x509.SubjectAlternativeName([loopback, *map(x509.DNSName, hosts)])
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
+    )
+    signed = builder.add_extension(address, critical=False).sign(key, hashes.SHA256())
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+    path.write_bytes(signed.public_bytes(pem) + private)
+    return path
 
 
 def python(code, *arguments, **options):

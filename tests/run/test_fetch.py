@@ -1,40 +1,22 @@
 """Bundles by URL, from a server of our own on loopback."""
 
 import hashlib
-import ipaddress
 import shutil
 import socket
 import ssl
 import threading
 import time
 from collections import Counter
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from spatialboard.board.config import Config
 from spatialboard_evaluator.run import fetch
 from tests.commands import run
+from tests.run import lab
 from tests.run.lab import answer, configure, edit, ledger, scores, states, truth_file
-
-
-def _certificate(path):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=loopback")
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
-    )
-    signed = builder.add_extension(address, critical=False).sign(key, hashes.SHA256())
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-    path.write_bytes(signed.public_bytes(pem) + private)
-    return path
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -56,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(board, tmp_path, monkeypatch):
-    certificate = _certificate(tmp_path / "loopback.pem")
+    certificate = lab.certificate(tmp_path / "loopback.pem")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -201,7 +183,7 @@ def test_nothing_is_asked_of_a_host_until_it_is_listed(board, server):
 
 
 def test_an_untrusted_certificate_gets_no_request(board, server, monkeypatch, tmp_path):
-    monkeypatch.setenv("SSL_CERT_FILE", str(_certificate(tmp_path / "other.pem")))
+    monkeypatch.setenv("SSL_CERT_FILE", str(lab.certificate(tmp_path / "other.pem")))
     server.replies["/b"] = [(200, {}, by_url(board, f"{server.url}/b"))]
     run("score", board=board)
     assert (states(board), server.hits) == ({"big": "download"}, {})

@@ -31,7 +31,8 @@ class History:
         return listed.split("\n") if listed else []
 
     @cached_property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
+        """A shallow clone is made whole, if the remote may be asked."""
         is_shallow = self.git("rev-parse", "--is-shallow-repository") == "true"
         if is_shallow and self.remote:
             self.git("fetch", "--quiet", "--unshallow", "--no-tags", self.remote, self.head)
@@ -40,14 +41,14 @@ class History:
     def versions(self, name: str) -> Iterator[bytes]:
         """What a file has held, the latest first."""
         changes = ("--full-history", "--diff-filter=AM", "-s", "--format=%H", self.head)
-        for commit in self._log(*changes, "--", name) if self._is_whole else ():
+        for commit in self._log(*changes, "--", name) if self.is_whole else ():
             with contextlib.suppress(GitError):
                 yield self.git.raw("cat-file", "blob", f"{commit}:./{name}")
 
     @cached_property
     def _landings(self) -> list[tuple[str, int, str]]:
         """Each state of the branch, oldest first: its commit, time and committer."""
-        if not self._is_whole:
+        if not self.is_whole:
             raise UserError(
                 f"{self.git.folder}: is a shallow clone, so it does not show when entries came. "
                 "Run `git fetch --unshallow`."
@@ -112,11 +113,15 @@ class History:
     def day_of(self, commit: str) -> date:
         return datetime.fromtimestamp(self._landings[self._turns[commit] - 1][1], UTC).date()
 
-    def turn_of(self, commit: str, name: str, text: str | None = None) -> int:
-        """Rises with the state in which a file last changed, or got this text, up to a commit."""
+    def last_change(self, commit: str, name: str, text: str | None = None) -> str:
+        """The state in which a file last changed, or got this text, up to a commit."""
         search = ["-m", "-i", f"-S{text}"] if text else []
         found = self._log("-1", "--first-parent", "-s", "--format=%H", *search, commit, "--", name)
-        return self._turns.get(found[0], 0) if found else 0
+        return found[0] if found else commit
+
+    def turn_of(self, commit: str | None) -> int:
+        """Rises with each state of the branch."""
+        return self._turns.get(commit or "", 0)
 
     @cached_property
     def _turns(self) -> dict[str, int]:

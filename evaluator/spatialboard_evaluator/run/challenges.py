@@ -7,7 +7,13 @@ from spatialboard.board.tasks import Benchmark
 from spatialboard.bundles.refusals import Reason
 from spatialboard.results.finals import Phase
 from spatialboard_evaluator.run.arrivals import FindHistory
-from spatialboard_evaluator.run.deadline import Deadline, Ledgers, deadline_file, settle
+from spatialboard_evaluator.run.deadline import (
+    Deadline,
+    Ledgers,
+    deadline_file,
+    settle,
+    with_later_merges,
+)
 from spatialboard_evaluator.run.plan import Candidate
 from spatialboard_evaluator.run.seals import Seals
 
@@ -49,5 +55,6 @@ def challenge_of(
             deadline = seals.last_published(path, Deadline)
         if deadline is None or deadline.closes != closes.isoformat():
             deadline, condition = settle(board, benchmark, history(), ledgers), "missing"
-        is_new = condition != "intact"
+        stored, deadline = deadline, with_later_merges(board, benchmark, history(), deadline)
+        is_new = condition != "intact" or deadline is not stored
     return ChallengeState(benchmark, phase, board.config.maintainers, deadline), is_new

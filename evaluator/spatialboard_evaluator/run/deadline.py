@@ -22,6 +22,7 @@ from spatialboard.results.fingerprints import entry_sha256
 from spatialboard.results.ledger import Day, Ledger
 from spatialboard_evaluator.run.arrivals import History
 from spatialboard_evaluator.run.kept_bundles import keep
+from spatialboard_evaluator.run.receipts import merges
 
 # By task and track.
 Ledgers = Mapping[tuple[str, str], Ledger]
@@ -46,6 +47,8 @@ class Deadline(Record):
     commit: str | None = None
     # Of an owner's entries on a track, the latest stands last.
     entries: list[Entered]
+    # Pull requests that came in time, and were merged after that commit.
+    merged_later: list[int] | None = None
     seal: str | None = None
 
 
@@ -110,6 +113,35 @@ def settle(
     return Deadline(closes=closes.isoformat(), commit=commit, entries=entries)
 
 
+def with_later_merges(
+    board: Board, benchmark: Benchmark, history: History | None, deadline: Deadline
+) -> Deadline:
+    """A pull request that GitHub had in time counts, however long it waited to be merged."""
+    if not history or not benchmark.spec.deadline:
+        return deadline
+    for commit, receipt in merges(board, history):
+        is_new = receipt.number not in (deadline.merged_later or ())
+        is_later = history.turn_of(commit) > history.turn_of(deadline.commit)
+        if not (is_new and is_later and receipt.received < benchmark.spec.deadline):
+            continue
+        with _submissions_at(board, history, commit) as then:
+            own = {name: then[name] for name in receipt.methods if name in then}
+            now = {entered[:3]: entered for entered, _ in _entries(board, benchmark, own)}
+        brought = {bundle.sha256 for bundle in receipt.bundles}
+        new = {place: entered for place, entered in now.items() if entered.sha256 in brought}
+        # It may also have marked a method, or taken a bundle out.
+        kept = [
+            old._replace(marked=now[old[:3]].marked) if old[:3] in now else old
+            for old in deadline.entries
+            if old[:3] not in new and (old[:3] in now or old.method not in receipt.methods)
+        ]
+        numbers = [*(deadline.merged_later or ()), receipt.number]
+        deadline = deadline.model_copy(
+            update={"entries": [*kept, *new.values()], "merged_later": numbers}
+        )
+    return deadline
+
+
 @contextmanager
 def _submissions_at(board: Board, history: History, commit: str) -> Iterator[dict[str, Method]]:
     (scratch := work_folder(board)).mkdir(exist_ok=True)
@@ -154,7 +186,8 @@ def _in_order(found: list[_Found], history: History | None, ledgers: Ledgers) ->
             return 0, "", 0
         if history and commit and file:
             name = f"submissions/{entered.method}/{file.name}"
-            return history.turn_of(commit, name, entered.sha256 if entered.url else None), day, 0
+            changed = history.last_change(commit, name, entered.sha256 if entered.url else None)
+            return history.turn_of(changed), day, 0
         return sys.maxsize, day, file.lstat().st_mtime_ns if file else 0
 
     ordered = sorted(found, key=lambda each: (*each.entered[:2], arrival(each), each.entered))

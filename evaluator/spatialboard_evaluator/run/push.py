@@ -7,54 +7,35 @@ whatever a killed run leaves is simply thrown away.
 
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from spatialboard.board.folder import Board
 from spatialboard.board.git import Git, GitError
 from spatialboard.errors import UserError, examples
 from spatialboard.opening import open_board
+from spatialboard_evaluator.run.admission.desk import Desk
 from spatialboard_evaluator.run.arrivals import History
 from spatialboard_evaluator.run.plan import Say
 from spatialboard_evaluator.run.score import RunSummary, ScoreOptions, score_board
+from spatialboard_evaluator.run.upstream import ATTEMPTS, Upstream, upstream_of
 
-ATTEMPTS = 5
 _INPUTS = ("board.yml", "board.pub", "benchmarks", "submissions")
 _SUBJECT = "Update results"
 _LINES_IN_MESSAGE = 200
-_NOBODY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "spatialboard"), ("EMAIL", "score@spatialboard.invalid"))
-}
-
-
-@dataclass(frozen=True)
-class Upstream:
-    git: Git
-    remote: str
-    ref: str
-
-    def __str__(self) -> str:
-        return f"{self.remote}/{self.ref.removeprefix('refs/heads/')}"
-
-    def fetch(self) -> str:
-        """The branch's commit. No ref is written, so no lock of a killed git is in the way."""
-        if (commit := self.git.remote_commit(self.remote, self.ref)) is None:
-            raise UserError(f"--push: {self} does not exist. Push the board there first.")
-        self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.remote, commit)
-        return commit
 
 
 def score_and_push(board: Board, run: ScoreOptions) -> RunSummary:
-    upstream = _upstream(board)
+    upstream = upstream_of(board)
     git, prefix = upstream.git, upstream.git("rev-parse", "--show-prefix")
     commit = upstream.fetch()
     _mention_unpushed(upstream, commit, run.say)
+    desk = Desk(board, upstream, run.say, run.dry)
+    commit = desk.admit(commit)
     for _ in range(ATTEMPTS):
-        copy = _check_out(git, commit, board.private.resolve())
+        copy = _check_out(upstream, commit, board.private.resolve())
         history = History(git, commit, upstream.remote)
-        summary = score_board(open_board(copy.folder / prefix, board.private), run, history)
+        scoring = open_board(copy.folder / prefix, board.private)
+        summary = score_board(scoring, run, history)
         if run.dry:
             return summary
         if scored := _commit_results(copy, prefix, commit, summary.lines):
@@ -66,20 +47,10 @@ def score_and_push(board: Board, run: ScoreOptions) -> RunSummary:
                 run.say(f"{upstream} has moved. Scoring what is new.")
                 continue
             run.say(f"Pushed {scored[:10]} to {upstream}.")
+        desk.answer(scoring, history)
         _catch_up(board, upstream, scored or commit, run.say)
         return summary
     raise UserError(f"--push: {upstream} moved {ATTEMPTS} times in a row. Run `score` again.")
-
-
-def _upstream(board: Board) -> Upstream:
-    git = Git(board.root.resolve())
-    if not (branch := git.ask("symbolic-ref", "--short", "HEAD")):
-        raise UserError(f"--push: {git.folder} is not a git checkout of a branch. Clone the board.")
-    remote = git.ask("config", f"branch.{branch}.remote") or "origin"
-    if not git.ask("remote", "get-url", remote):
-        raise UserError(f"--push: {git.folder} has no remote. Run `git remote add origin URL`.")
-    ref = git.ask("config", f"branch.{branch}.merge") or f"refs/heads/{branch}"
-    return Upstream(git, remote, ref)
 
 
 def _mention_unpushed(upstream: Upstream, commit: str, say: Say) -> None:
@@ -91,18 +62,17 @@ def _mention_unpushed(upstream: Upstream, commit: str, say: Say) -> None:
             say(f"Only {upstream} is scored. Changed here and not pushed: {examples(local)}.")
 
 
-def _check_out(git: Git, commit: str, private: Path) -> Git:
+def _check_out(upstream: Upstream, commit: str, private: Path) -> Git:
     tree, index = private / "checkout" / "tree", private / "checkout" / "index"
     if index.with_suffix(".lock").exists():
         shutil.rmtree(tree.parent)
     tree.mkdir(parents=True, exist_ok=True)
     places = {
-        "GIT_DIR": git("rev-parse", "--absolute-git-dir"),
+        "GIT_DIR": upstream.git("rev-parse", "--absolute-git-dir"),
         "GIT_WORK_TREE": str(tree),
         "GIT_INDEX_FILE": str(index),
     }
-    has_name = git.ask("var", "GIT_AUTHOR_IDENT") and git.ask("var", "GIT_COMMITTER_IDENT")
-    copy = Git(tree, places if has_name else places | _NOBODY)
+    copy = Git(tree, places | upstream.identity)
     copy("read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit)
     copy("clean", "-ffdxq")
     return copy

@@ -13,6 +13,7 @@ from spatialboard.results.fingerprints import OF_TERMS
 from spatialboard.results.ledger import Allowance, Try
 from spatialboard.results.schema import BundleState, Results
 from spatialboard_evaluator.run.arrivals import FindHistory
+from spatialboard_evaluator.run.authorship import Authorship
 from spatialboard_evaluator.run.bundle_scorer import BundleScorer, Verdict
 from spatialboard_evaluator.run.cache import Cache, keep_only
 from spatialboard_evaluator.run.failures import NotScored, whereabouts
@@ -61,6 +62,7 @@ class Reconciler:
         self.claims = Counter(c.sha256 for c in plan.candidates)
         self.claims.update(t.sha256 for t in plan.past.ledger.tries)
         self.worked_out = False
+        self.payer = Authorship(plan.board, history, say).payer
 
     def run(self) -> Outcome:
         self.settle_bundles()
@@ -111,7 +113,7 @@ class Reconciler:
 
     def tries(self) -> list[Try]:
         return self.plan.past.ledger.tries + [
-            Try(self.day.isoformat(), c.owner, c.method, c.sha256)
+            Try(self.day.isoformat(), self.payer(c), c.method, c.sha256)
             for c in self.admitted
             if self.verdicts[c.method] is None and c.owner and c.sha256
         ]
@@ -136,7 +138,7 @@ class Reconciler:
         # A refused bundle costs no try, so it may make room for another: go in rounds.
         while new:
             left = Allowance(self.plan.board.config, self.plan.task, self.tries(), self.day)
-            if not (admitted := [c for c in new if c.owner and left.admit(c.owner, c.method)]):
+            if not (admitted := [c for c in new if left.admit(self.payer(c), c.method)]):
                 break
             self.examine(admitted)
             self.admitted += admitted

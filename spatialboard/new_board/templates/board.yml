@@ -11,4 +11,5 @@ quota:
   tries: 3
   days: 30
 # Hosts that bundles too large for git may be downloaded from, and that they redirect to.
-hosts: []
+# `send` puts them in a release on GitHub. For Hugging Face, add huggingface.co and "*.hf.co".
+hosts: [github.com, "*.githubusercontent.com"]

@@ -1,0 +1,1 @@
+"""`score --push` on GitHub: checks pull requests, merges them, and answers them."""

@@ -1,0 +1,50 @@
+"""The remote branch that a board's checkout follows."""
+
+from dataclasses import dataclass
+
+from spatialboard.board.folder import Board
+from spatialboard.board.git import Git
+from spatialboard.errors import UserError
+
+ATTEMPTS = 5
+_NOBODY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "spatialboard"), ("EMAIL", "score@spatialboard.invalid"))
+}
+
+
+@dataclass(frozen=True)
+class Upstream:
+    git: Git
+    remote: str
+    ref: str
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.ref.removeprefix('refs/heads/')}"
+
+    def fetch(self) -> str:
+        """The branch's commit. No ref is written, so no lock of a killed git is in the way."""
+        if (commit := self.git.remote_commit(self.remote, self.ref)) is None:
+            raise UserError(f"--push: {self} does not exist. Push the board there first.")
+        self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.remote, commit)
+        return commit
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """For commits, where git has no name of its own."""
+        has_name = self.git.ask("var", "GIT_AUTHOR_IDENT") and self.git.ask(
+            "var", "GIT_COMMITTER_IDENT"
+        )
+        return {} if has_name else _NOBODY
+
+
+def upstream_of(board: Board) -> Upstream:
+    git = Git(board.root.resolve())
+    if not (branch := git.ask("symbolic-ref", "--short", "HEAD")):
+        raise UserError(f"--push: {git.folder} is not a git checkout of a branch. Clone the board.")
+    remote = git.ask("config", f"branch.{branch}.remote") or "origin"
+    if not git.ask("remote", "get-url", remote):
+        raise UserError(f"--push: {git.folder} has no remote. Run `git remote add origin URL`.")
+    ref = git.ask("config", f"branch.{branch}.merge") or f"refs/heads/{branch}"
+    return Upstream(git, remote, ref)

@@ -1,0 +1,1 @@
+"""`send`: from a packed method to an open pull request."""
