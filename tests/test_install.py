@@ -7,10 +7,12 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
 
 from spatialboard import shipped
 from tests.manual import blocks
@@ -59,6 +61,15 @@ def files_of(packages):
     }
 
 
+def contents_of(packages):
+    return {p: (packages / p).read_bytes() for p in files_of(packages) if p.suffix != ".pyc"}
+
+
+def needs_of(packages):
+    [found] = metadata.distributions(name="spatialboard", path=[str(packages)])
+    return set(map(Requirement, found.requires)), found.metadata["Requires-Python"]
+
+
 def score_two_folders(program, folder):
     """The README's command and the manual's, and Python beside a researcher's own evaluator.py."""
     for name, depth in (("nyu", 2.0), ("predictions", 2.5), ("older", 3.0)):
@@ -87,6 +98,15 @@ def test_the_demo_runs_from_a_wheel_and_a_git_url_installs_the_same(repository, 
     }
     from_git, git_program = installed(tmp_path / "from-git", f"git+{repository.as_uri()}")
     assert files_of(from_git) == files_of(packages)
+
+    # The pin is a copy of what is installed, and the copy pins the same again.
+    call(git_program, "init", "first", cwd=tmp_path)
+    [wheel] = tmp_path.glob("first/.github/*.whl")
+    from_pin, pin_program = installed(tmp_path / "from-pin", wheel)
+    assert contents_of(from_pin) == contents_of(packages)
+    assert needs_of(from_pin) == needs_of(packages)
+    call(pin_program, "init", "second", cwd=tmp_path)
+    assert (tmp_path / "second/.github" / wheel.name).read_bytes() == wheel.read_bytes()
 
     (empty := tmp_path / "empty").mkdir()
     score_two_folders(program, empty)

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from spatialboard.board.config import CONFIG_FILE
 from spatialboard.board.items import TRUTH_FILE
+from spatialboard.board.pinned import PIN_FILE, pin_faults
 from spatialboard.board.submissions import read_methods
 from spatialboard.board.tasks import Task
 from spatialboard.bundles import keys
@@ -50,6 +51,8 @@ def check_board(root: Path, base: str | None = None, author: str | None = None) 
             for problem in task.reserved_names():
                 local.add(task.benchmark.folder / "benchmark.yml", problem)
     check_tree(board, open_truth, local)
+    for problem in pin_faults(root):
+        local.add(PIN_FILE, problem)
     if request is None:
         return list(dict.fromkeys(firm + local))
 

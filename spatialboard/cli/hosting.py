@@ -10,6 +10,11 @@ from spatialboard.cli.options import HERE, BoardOption, say, show
 
 app = typer.Typer()
 
+InstallFromOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL|WHEEL", help="The spatialboard to pin. By default, this one."),
+]
+
 
 @app.command()
 def init(
@@ -22,10 +27,7 @@ def init(
         str | None, typer.Option(metavar="OWNER/NAME", help="By default, git's origin.")
     ] = None,
     url: Annotated[str | None, typer.Option(help="The site. By default, GitHub Pages.")] = None,
-    install_from: Annotated[
-        str | None,
-        typer.Option(metavar="URL|WHEEL", help="The spatialboard that the workflows install."),
-    ] = None,
+    install_from: InstallFromOption = None,
     benchmarks: Annotated[bool, typer.Option(help="Start with the three papers' tasks.")] = True,
     adopt: Annotated[
         bool, typer.Option("--adopt", help="Make a fork yours: its key, owners and addresses.")
@@ -49,6 +51,19 @@ def init(
     show("".join(f"{name}\n" for name in sorted(made.written)))
     say(f"The board in {root.resolve()} " + ("is ready." if made.written else "lacks nothing."))
     for note in made.notes:
+        say(note)
+
+
+@app.command()
+def pin(install_from: InstallFromOption = None, board: BoardOption = HERE) -> None:
+    """Have the workflows and researchers install this version of spatialboard."""
+    from spatialboard.new_board.pin import pin_notes, repin
+    from spatialboard.opening import open_board
+
+    changed = repin(open_board(board).root, install_from)
+    show("".join(f"{name}\n" for name in sorted(changed)))
+    say("Commit these changes, and move the scorer too." if changed else "It is pinned already.")
+    for note in pin_notes(install_from):
         say(note)
 
 

@@ -11,11 +11,12 @@ from spatialboard import atomic
 from spatialboard.board.config import CONFIG_FILE, Config
 from spatialboard.board.folder import Board
 from spatialboard.board.git import Git
+from spatialboard.board.pinned import PIN_FILE, pin_faults
 from spatialboard.board.records import FORMAT, parse_yaml, validate
 from spatialboard.bundles import keys
 from spatialboard.errors import UserError
 from spatialboard.new_board import starter_files
-from spatialboard.new_board.pin import PIN_FILE, is_pinned, pin_files
+from spatialboard.new_board.pin import pin_files, pin_notes
 from spatialboard.opening import open_board
 from spatialboard.text import open_text
 
@@ -71,9 +72,9 @@ def init_board(
 
     files = starter_files.starter_files(config)
     if not (root / PIN_FILE).exists():
-        files |= pin_files(install_from)
+        files |= pin_files(root, install_from)
     elif install_from:
-        raise UserError(f"{root / PIN_FILE}: exists, and `init` never overwrites. Edit the file.")
+        raise UserError(f"{root / PIN_FILE}: exists, and `init` never overwrites. Use `pin`.")
     # A benchmark that the maintainer has deleted stays deleted.
     if is_new or not (root / "benchmarks").exists():
         files |= starter_files.benchmark_files() if benchmarks else {"benchmarks/.gitkeep": b""}
@@ -91,11 +92,8 @@ def init_board(
         written.append(keys.PUBLIC_FILE)
     if not config.maintainers:
         notes.append("Name the maintainers with `spatialboard init --adopt --maintainer HANDLE`.")
-    if not is_pinned(root):
-        notes.append(
-            f"This copy of spatialboard has no public address, so name one in {root / PIN_FILE} "
-            "before you push: the workflows install it from there."
-        )
+    notes += pin_notes(install_from)
+    notes += [f"{root / PIN_FILE}: {fault}" for fault in pin_faults(root)]
     return Initialised(board, written, notes)
 
 

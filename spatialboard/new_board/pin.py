@@ -1,69 +1,64 @@
-"""What a board's workflows install. A bare `spatialboard` would be a stranger's, from PyPI."""
+"""Pins the spatialboard that a board's workflows install."""
 
-import json
 import re
-from importlib import metadata
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
-from spatialboard.board.git import Git
+from spatialboard import atomic
+from spatialboard.board.pinned import PIN_FILE, names_spatialboard, pin_lines, requirement
 from spatialboard.errors import UserError
+from spatialboard.new_board.own_wheel import own_wheel
 
-PIN_FILE = ".github/requirements.txt"
 _PREAMBLE = """\
-# What the workflows install. One line names a commit or a wheel of spatialboard:
-#   spatialboard @ git+https://github.com/OWNER/spatialboard@COMMIT
+# What the workflows and researchers install. `spatialboard pin` writes the line of spatialboard.
 # Each plug-in gets a line too: a git URL, NAME==VERSION, or a path such as ./plugins/NAME.
 """
+_COPY = re.compile(r"\./\.github/spatialboard-[^/\\]+\.whl")
 
 
-def pin_files(source: str | None) -> dict[str, bytes]:
-    """The requirements file, and the wheel that it names if that has no address.
+def pin_files(root: Path, source: str | None) -> dict[str, bytes]:
+    """A wheel, unless `source` is an address, and the requirements file with its other lines.
 
     `source` is a pip URL or a wheel's path. Without it, the pin is whatever is running now.
     """
-    if (source := source or installed_source()) is None:
-        return {PIN_FILE: _PREAMBLE.encode()}
-    if re.fullmatch(r"(git\+)?(https|ssh|file)://\S+", source):
-        return {PIN_FILE: f"{_PREAMBLE}spatialboard @ {source}\n".encode()}
-    if (wheel := Path(source)).suffix != ".whl" or not wheel.is_file():
+    files = {}
+    if source and re.fullmatch(r"(git\+)?https://[^\s@/]+/\S+", source):
+        line = f"spatialboard @ {source}"
+    else:
+        name, content = _given_wheel(source) if source else own_wheel()
+        files[f".github/{name}"], line = content, f"./.github/{name}"
+    lines = pin_lines(root) or _PREAMBLE.splitlines()
+    others = [each for each in lines if not names_spatialboard(each, root)]
+    return files | {PIN_FILE: "".join(f"{each}\n" for each in (*others, line)).encode()}
+
+
+def pin_notes(source: str | None) -> list[str]:
+    if source is None or "://" not in source:
+        return []
+    return [
+        f"{source} was pinned as you gave it. See that it is pushed and public, and that it is "
+        "the version that scores. Without --install-from, the pin is a copy of this very version."
+    ]
+
+
+def repin(root: Path, source: str | None) -> list[str]:
+    """Returns the files that it wrote or deleted. Plug-ins' lines stay."""
+    former = [requirement(line) for line in pin_lines(root)]
+    if source is None and {".", "./"} & set(former) and (root / "spatialboard").is_dir():
+        return []
+    files = pin_files(root, source)
+    changed = [name for name, content in files.items() if atomic.write(root / name, content)]
+    for name in (line[2:] for line in former if _COPY.fullmatch(line) and line[2:] not in files):
+        (root / name).unlink(missing_ok=True)
+        changed.append(name)
+    return changed
+
+
+def _given_wheel(source: str) -> tuple[str, bytes]:
+    wheel = Path(source)
+    if not re.fullmatch(r"spatialboard-\d\S*\.whl", wheel.name) or not wheel.is_file():
         raise UserError(
-            f"--install-from {source}: should be a wheel file, or a URL such as "
-            "git+https://github.com/OWNER/spatialboard@COMMIT."
+            "--install-from: should be a wheel of spatialboard, or a public https address with no "
+            "login in it, such as git+https://github.com/OWNER/spatialboard@COMMIT. Leave it out "
+            "to pin the version that is running."
         )
-    copy = f".github/{wheel.name}"
-    return {PIN_FILE: f"{_PREAMBLE}./{copy}\n".encode(), copy: wheel.read_bytes()}
-
-
-def is_pinned(root: Path) -> bool:
-    here = r"|\./?" if (root / "spatialboard").is_dir() else ""
-    line = rf"^ *(spatialboard(\[.*\])? *@ *\S+|(\S*/)?spatialboard-\d\S*\.whl{here})\s*(#.*)?$"
-    return bool(re.search(line, (root / PIN_FILE).read_text("utf-8", "replace"), re.MULTILINE))
-
-
-def installed_source() -> str | None:
-    """Where another machine can get this very version, going by pip's record (PEP 610)."""
-    try:
-        origin = json.loads(
-            metadata.distribution("spatialboard").read_text("direct_url.json") or ""
-        )
-    except (metadata.PackageNotFoundError, ValueError):
-        return None
-    url, commit = origin["url"], origin.get("vcs_info", {}).get("commit_id")
-    if url.startswith("file:"):
-        path = Path(url2pathname(urlsplit(url).path))
-        if path.suffix == ".whl":
-            return str(path) if path.is_file() else None
-        if Git(path).ask("rev-parse", "--show-prefix") != "":
-            return None
-        url = Git(path).ask("remote", "get-url", "origin") or ""
-        commit = commit or Git(path).ask("rev-parse", "HEAD")
-    # Without the user name or token, which must not be published.
-    if not (found := re.fullmatch(r"(?:https://|ssh://|git@)(?:[^@/]+@)?([\w.-]+)[:/](\S+)", url)):
-        return None
-    public = f"https://{found[1]}/{found[2]}"
-    if commit:
-        return f"git+{public}@{commit}"
-    sha256 = origin.get("archive_info", {}).get("hashes", {}).get("sha256")
-    return f"{public}#sha256={sha256}" if sha256 else None
+    return wheel.name, wheel.read_bytes()

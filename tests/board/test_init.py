@@ -1,7 +1,5 @@
-import json
 import shutil
 import stat
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +9,7 @@ from spatialboard import shipped
 from spatialboard.board.config import Config
 from spatialboard.board.records import parse_yaml
 from spatialboard.bundles import keys
-from spatialboard.new_board import pin, starter_files
+from spatialboard.new_board import starter_files
 from spatialboard.opening import open_board
 from tests.boards import snapshot
 from tests.commands import run
@@ -25,6 +23,8 @@ def test_a_new_board_passes_every_command(tmp_path):
     assert (board.config.title, board.config.maintainers) == ("Depth: *hard*", ("ada",))
     assert board.config.repository == "https://github.com/a/b"
     assert board.config.url == "https://a.github.io/b/"
+    for host in ("github.com", "release-assets.githubusercontent.com"):
+        assert board.config.may_download(f"https://{host}/a")
     assert list(board.benchmarks) == ["inconsistency", "pumpire", "uniqa3d"]
     assert (tmp_path / ".github" / "CODEOWNERS").read_text().endswith("\n* @ada\n")
     assert (tmp_path / "README.md").read_text().startswith("# Depth: \\*hard\\*\n")
@@ -115,59 +115,7 @@ def test_naming_maintainers_later_keeps_the_key_and_the_addresses(tmp_path):
 @given(st.text(min_size=1).filter(str.isprintable))
 def test_any_title_comes_back_from_the_file(title):
     text = starter_files.with_settings(starter_files.template("board.yml"), {"title": title})
-    assert parse_yaml(text, "board.yml", Config) == Config(format=1, title=title)
-
-
-@pytest.mark.parametrize(
-    ("record", "source"),
-    [
-        (
-            {"url": "https://me:secret@host.example/a/b.git", "vcs_info": {"commit_id": "abc"}},
-            "git+https://host.example/a/b.git@abc",
-        ),
-        (
-            {"url": "ssh://git@host.example/a/b", "vcs_info": {"commit_id": "abc"}},
-            "git+https://host.example/a/b@abc",
-        ),
-        (
-            {"url": "https://host.example/s.whl", "archive_info": {"hashes": {"sha256": "ff"}}},
-            "https://host.example/s.whl#sha256=ff",
-        ),
-        ({"url": "file:///no/such/folder", "dir_info": {}}, None),
-    ],
-)
-def test_the_pin_follows_pips_record(monkeypatch, record, source):
-    installed = SimpleNamespace(read_text=lambda name: json.dumps(record))
-    monkeypatch.setattr(pin.metadata, "distribution", lambda name: installed)
-    assert pin.installed_source() == source
-
-
-def test_a_wheel_with_no_address_travels_with_the_board(tmp_path):
-    wheel = tmp_path / "spatialboard-0.1.0-py3-none-any.whl"
-    wheel.write_bytes(b"a wheel")
-    run("init", tmp_path / "board", "--install-from", wheel)
-    named = (tmp_path / "board" / pin.PIN_FILE).read_text().splitlines()[-1]
-    assert (tmp_path / "board" / named).read_bytes() == b"a wheel"
-
-
-@pytest.mark.parametrize(
-    ("lines", "pinned"),
-    [
-        ("spatialboard @ git+https://host.example/a/b@abc  # The spring release.", True),
-        ("normals==1\r\n./.github/spatialboard-0.1.0-py3-none-any.whl\r\n", True),
-        ("spatialboard[dask] @ https://host.example/s.whl#sha256=ff", True),
-        ("spatialboard-normals @ git+https://host.example/spatialboard@abc", False),
-        ("./.github/spatialboard_normals-1.0-py3-none-any.whl", False),
-        ("spatialboard==0.1.0", False),
-        (".", False),
-        ("", False),
-    ],
-)
-def test_init_says_when_no_line_pins_spatialboard(tmp_path, lines, pinned):
-    run("init", tmp_path, "--no-benchmarks", "--install-from", "https://host.example/s.whl")
-    path = tmp_path / pin.PIN_FILE
-    path.write_text(path.read_text().replace("spatialboard @ https://host.example/s.whl", lines))
-    assert (str(path) not in run("init", tmp_path).err) == pinned
+    assert parse_yaml(text, "board.yml", Config).title == title
 
 
 def test_the_guides_board_yml_is_valid():

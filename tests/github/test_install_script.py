@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from spatialboard import shipped
-from spatialboard.new_board.pin import PIN_FILE, is_pinned
+from spatialboard.board.pinned import PIN_FILE, is_pinned
 from tests.run.lab import git, under_git
 
 OURS = "./.github/spatialboard-1-py3-none-any.whl"

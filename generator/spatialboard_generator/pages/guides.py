@@ -1,10 +1,12 @@
 """The guide to submitting, in this board's own commands, and the page of metrics."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from spatialboard import limits
+from spatialboard.board.pinned import is_pinned
 from spatialboard.board.submissions import bundle_name
 from spatialboard.board.tasks import Task
 from spatialboard.kinds.kind import Kind
@@ -39,6 +41,11 @@ def guide_files(site: Site, renderer: Renderer) -> Iterator[File]:
         repository=addresses.web_link(site.board.config.repository),
         # spatialboard's own repository is a board too, and installs itself.
         is_source=(site.board.root / "spatialboard" / "__init__.py").exists(),
+        is_pinned=is_pinned(site.board.root),
+        on_github=(site.board.config.repository or "").startswith("https://github.com/"),
+        # With no repository, the folder itself is cloned. Its path is not for publishing.
+        folder=site.board.root.resolve().name,
+        quoted=shlex.quote,
         most_mib=limits.BUNDLE_IN_GIT_BYTES // limits.MIB,
     )
     yield renderer.page(

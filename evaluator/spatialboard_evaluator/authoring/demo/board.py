@@ -32,6 +32,7 @@ from spatialboard_evaluator.authoring.demo.challenges import (
 )
 from spatialboard_evaluator.authoring.demo.folder import demo_folder
 from spatialboard_evaluator.authoring.demo.middlebury import add_middlebury
+from spatialboard_evaluator.authoring.demo.repository import commit_all
 from spatialboard_evaluator.authoring.mint.record import MintRecord, write_record
 from spatialboard_evaluator.parts import Draw, draw_file
 
@@ -82,6 +83,7 @@ def make_demo(folder: Path, run_command: RunCommand, say: Callable[[str], None])
         with _editing(board, PRACTICE) as definition:
             definition["tasks"]["distance-image"]["sampling"] = "median"
         command("score", "--device", "cpu")
+        commit_all(folder, MAINTAINER)
         command("build")
 
 

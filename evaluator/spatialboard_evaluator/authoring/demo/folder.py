@@ -17,6 +17,7 @@ MADE_AGAIN = (
     "site/",
     "results/",
     ".DS_Store",
+    ".git/index",
     MANIFEST,
     *(f"{PRIVATE_FOLDER}/{name}/" for name in (CACHE_FOLDER, "downloads", "history", "published")),
 )
