@@ -37,6 +37,7 @@ def measure(folder, rng, large):
     sizes, sources = SIZES if large else SIZES[:2], _sources(folder, rng)
     columns = (*(f"{size:,} frames" for size in sizes), "A further frame", "Faster")
     timing.heading("Dense metrics on 1280×720 frames", "Work", *columns)
+    further = {}
     for name, case in CASES.items():
         found = {}
         for size in sizes:
@@ -49,6 +50,9 @@ def measure(folder, rng, large):
                 for timed in timings.values():
                     require_equal(work + name, scores_in(timed.output), expected)
             timing.compared(work + name, sizes, timings, plain)
+        further[name] = timing.a_frame(plain), timing.a_frame(found["`evaluate`"])
+    gains = (f"{further[''][0] / ours:.1f}x{name}" for name, (_, ours) in further.items() if name)
+    print(f"\nBeside the first loop, which has less to do: {'; '.join(gains)}.")
     _in_memory(folder, sources)
 
 
