@@ -75,6 +75,14 @@ def test_states_are_pickled_merged_and_reset():
         first.compute()
 
 
+def test_a_long_loop_counts_each_frame_once():
+    metrics = DepthMetrics("scannet")
+    for at in range(200):
+        metrics.update(GUESS[at % 4], TRUE[at % 4])
+    assert metrics.frames == 200
+    assert metrics.compute() == metrics.compute() == approx(scores(GUESS, TRUE, protocol="scannet"))
+
+
 def test_disparity_has_to_be_named():
     with pytest.raises(UserError, match='quantity="relative-inverse-depth"'):
         scores(1 / GUESS, TRUE, align="inverse-affine")

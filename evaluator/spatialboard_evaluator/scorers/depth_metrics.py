@@ -25,6 +25,8 @@ from spatialboard_evaluator.scorers.devices import CPU, Device
 
 # Tensors on such devices are scored as NumPy arrays.
 ON_THE_HOST = ("cpu", "mps")
+# Adding up one frame's scores takes half as long as finding them, so it is done for many at once.
+_MOST_WAITING = 64
 
 
 class DepthMetrics:
@@ -65,6 +67,7 @@ class DepthMetrics:
         self.frames = 0
         self._reversed = 0
         self._totals: defaultdict[str, float] = defaultdict(float)
+        self._waiting: list[Array] = []
 
     @quietly
     def update(self, predicted: Any, true: Any, mask: Any = None) -> None:
@@ -97,22 +100,34 @@ class DepthMetrics:
         else:
             for batch in work:
                 measure(batch)
-        if not work:
-            return
         # Only now, so that a batch that is refused leaves no trace.
-        table = np.hstack([to_numpy(columns[batch[0]]) for batch in work])
-        table = table[:, Measured.of(table).pixels > 0]
-        self.frames += table.shape[1]
+        for table in (to_numpy(columns[batch[0]]) for batch in work):
+            self._waiting.append(table[:, Measured.of(table).pixels > 0])
+            self.frames += self._waiting[-1].shape[1]
+        if len(self._waiting) >= _MOST_WAITING:
+            self._add_up()
+
+    def _add_up(self) -> None:
+        if not self._waiting:
+            return
+        rules, align, quantity, _ = self._settings
+        table, self._waiting = np.hstack(self._waiting), []
         self._reversed += int((Measured.of(table).slope < 0).sum())
-        for metric, found in scorer.formulas(table).items():
+        scorer = _frame_scorer(rules, align, quantity or "depth", CPU)
+        for metric, found in quietly(scorer.formulas)(table).items():
             if terms := metric.checked(found, table.shape[1:], "item"):
-                self._totals[metric.name] += metric.pooling.of_each_item(np.array(terms)).sum()
+                self._totals[metric.name] += metric.pooling.of_each_item(np.stack(terms)).sum()
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._add_up()
+        return vars(self)
 
     def merge(self, *others: "DepthMetrics") -> Self:
         """Adds the frames that the others have seen, and returns itself."""
         if any(other._settings != self._settings for other in others):
             raise UserError("DepthMetrics: only those with the same settings can be merged.")
         for other in others:
+            other._add_up()
             self.frames += other.frames
             self._reversed += other._reversed
             for name, total in other._totals.items():
@@ -121,6 +136,7 @@ class DepthMetrics:
 
     def compute(self) -> dict[str, float]:
         """The mean over frames of each metric, in the units of the tables: shares in percent."""
+        self._add_up()
         if not self.frames:
             raise UserError(
                 "DepthMetrics: no frame so far had a pixel to score. Call update() first, and "
