@@ -182,3 +182,9 @@ def summary_grid(name: str, summary: Summary, *, linked: bool = True) -> PageTab
                 )
             )
     return grid(f"Summary: {name}", columns, summary.table.rows, ranked=bool(summary.across))
+
+
+def field_size(table: Table) -> int:
+    """Until the next scoring, places also count the methods that have left."""
+    places = [int(row.scores["rank"].value) for row in table.rows if "rank" in row.scores]
+    return max([len(places), *places])

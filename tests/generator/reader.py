@@ -7,7 +7,9 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 METHODS = ".sb-panel:visible tbody.sb-methods tr"
-INJECTED = "[onclick], [onerror], [href^='javascript:' i], .sb script, .sb img, .sb-plot a"
+INJECTED = (
+    "[onclick], [onerror], [href^='javascript:' i], .sb script, .sb img:not(.sb-place), .sb-plot a"
+)
 
 
 def names(page):

@@ -14,9 +14,10 @@ from spatialboard.results.formats import heading, part_of
 from spatialboard.results.leaderboard import Row, RowKey, Score, Table
 from spatialboard.results.summary import deciding, shown_metric
 from spatialboard_generator import addresses, wording
+from spatialboard_generator.badges import all_badges, badge_files, to_offer
 from spatialboard_generator.bundle_states import statuses
 from spatialboard_generator.method_details import MethodDetails, Where, method_details, where
-from spatialboard_generator.page_tables import PageCell, cell
+from spatialboard_generator.page_tables import PageCell, cell, field_size
 from spatialboard_generator.render import File, Renderer, json_file
 from spatialboard_generator.site import Profile, Site
 
@@ -41,7 +42,9 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
     states, gathered = statuses(site), method_details(site)
     tables = [table for track in site.every_track() for table in track.ranked.overall.values()]
     neighbours, in_finals = _neighbours(deciding(tables)), _final_places(site)
-    placed = {where(table): _field_size(table) for table in tables}
+    placed = {where(table): field_size(table) for table in tables}
+    offered = to_offer(badges := all_badges(site))
+    yield from badge_files(site, renderer, badges)
     for key, profile in site.profiles.items():
         address, scored = addresses.method_page(key), key[0] == "scored"
         yield renderer.page(
@@ -57,6 +60,7 @@ def method_files(site: Site, renderer: Renderer) -> Iterator[File]:
             dossier=gathered[key],
             finals=in_finals.get(key, []),
             rulings=_rulings(site, site.methods[key[1]]) if scored else [],
+            badges=offered.get(key[1], []) if scored else [],
             neighbour=neighbours.get(key),
         )
         if profile.rows:
@@ -90,12 +94,6 @@ def _results(
         yield task, metrics, results
 
 
-def _field_size(table: Table) -> int:
-    """Until the next scoring, places also count the methods that have left."""
-    places = [int(row.scores["rank"].value) for row in table.rows if "rank" in row.scores]
-    return max([len(places), *places])
-
-
 def _place(row: Row, among: int) -> PageCell:
     rank = cell(row.scores.get("rank"), RANK)
     return rank._replace(text=rank.text and f"{rank.text} of {among:,}")
@@ -105,7 +103,7 @@ def _final_places(site: Site) -> dict[RowKey, list[FinalPlace]]:
     found = defaultdict(list)
     for ranking in reversed(site.finals):
         for table in ranking.tables:
-            metric, among = shown_metric(table), _field_size(table)
+            metric, among = shown_metric(table), field_size(table)
             for row in table.rows:
                 if row.source == "scored" and site.still_lists(ranking.record, row.method):
                     score = row.scores.get(metric.name)
