@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from spatialboard import limits
+from spatialboard import github, limits
+from spatialboard.board.folder import Board
+from spatialboard.board.git import Git
 from spatialboard.board.pinned import is_pinned
 from spatialboard.board.submissions import bundle_name
 from spatialboard.board.tasks import Task
@@ -38,11 +40,11 @@ def guide_files(site: Site, renderer: Renderer) -> Iterator[File]:
         "Submit",
         recipes=[_recipe(task, t) for task in tasks if task.items for t in task.spec.tracks],
         closed=[task for task in tasks if not task.items],
-        repository=addresses.web_link(site.board.config.repository),
+        repository=(repository := _repository(site.board)),
         # spatialboard's own repository is a board too, and installs itself.
         is_source=(site.board.root / "spatialboard" / "__init__.py").exists(),
         is_pinned=is_pinned(site.board.root),
-        on_github=(site.board.config.repository or "").startswith("https://github.com/"),
+        on_github=bool(github.repository_name(repository)),
         # With no repository, the folder itself is cloned. Its path is not for publishing.
         folder=site.board.root.resolve().name,
         quoted=shlex.quote,
@@ -56,6 +58,14 @@ def guide_files(site: Site, renderer: Renderer) -> Iterator[File]:
         by_kind=list(_by_kind(tasks)),
         shared=(RANK, RELATIVE),
     )
+
+
+def _repository(board: Board) -> str | None:
+    """As for `send`, a board that names none is where it was cloned from, if that is GitHub."""
+    if board.config.repository or not (board.root / ".git").exists():
+        return addresses.web_link(board.config.repository)
+    name = github.repository_name(Git(board.root).ask("config", "remote.origin.url"))
+    return name and f"https://{github.HOST}/{name}"
 
 
 def _by_kind(tasks: list[Task]) -> Iterator[tuple[Kind, list[str], list[Task]]]:

@@ -1,4 +1,4 @@
-"""The submit page's commands, pasted into a shell whose new environment lacks spatialboard."""
+"""Pastes the submit page's commands into a shell whose new environment lacks spatialboard."""
 
 import html
 import os
@@ -9,13 +9,9 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import pytest
-
 from spatialboard.opening import open_board
-from tests.commands import run
 
-pytestmark = pytest.mark.xdist_group("demo")
-TASK = "practice/camera-pose"
+DESCRIPTION = "submissions/my-method/submission.yml"
 
 
 def fresh_environment(folder):
@@ -27,9 +23,11 @@ def fresh_environment(folder):
             (packages / path.name).symlink_to(path)
     (folder / "bin/pip").write_text(f'#!/bin/sh\nexec "{folder}/bin/python" -m pip "$@"\n')
     (folder / "bin/pip").chmod(0o755)
-    (folder / "bin/git").symlink_to(shutil.which("git"))
+    for program in filter(None, map(shutil.which, ("git", "gh"))):
+        (folder / "bin" / Path(program).name).symlink_to(program)
     identity = {"NAME": "A researcher", "EMAIL": "researcher@example.org"}
-    return {
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "PYTHON"))}
+    return inherited | {
         "PATH": f"{folder}/bin:{os.defpath}",
         "HOME": str(folder),
         "PIP_NO_INDEX": "1",
@@ -53,23 +51,24 @@ def as_script(blocks, model):
     lines = ["set -ex", "if command -v spatialboard; then exit 9; fi"]
     for block in blocks:
         is_description = block.startswith("name:")
-        edit = f"cat > submissions/my-method/submission.yml <<'END'\n{block}\nEND"
+        edit = f"sed -i /^name:/d {DESCRIPTION}\ncat >> {DESCRIPTION} <<'END'\n{block}\nEND"
         lines += [edit if is_description else block, *[model] * ("spatialboard items" in block)]
     return "\n".join(lines)
 
 
-def test_on_the_demo_they_lead_from_a_clone_to_a_row_on_the_site(demo_board, tmp_path):
-    board = shutil.copytree(demo_board, tmp_path / demo_board.name)
-    blocks = blocks_of(board, TASK)
+def follow(board, task, folder):
+    """With a model that always answers A. Returns the commands of spatialboard that ran."""
+    blocks = blocks_of(board, task)
     [path] = re.findall(r"spatialboard pack (\S+)", "\n".join(blocks))
-    rows = "".join(f"{item.id},A\n" for item in open_board(board).task(TASK).items)
+    rows = "".join(f"{item.id},A\n" for item in open_board(board).task(task).items)
     script = as_script(blocks, f"cat > {path} <<'END'\nid,answer\n{rows}END")
-    environment = fresh_environment(tmp_path / "venv")
     done = subprocess.run(
-        ["sh", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        ["sh", "-c", script],
+        cwd=folder,
+        env=fresh_environment(folder / "venv"),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    ran = re.findall(r"^\+ spatialboard (\w+)", done.stderr, re.M)
-    assert ran == ["download", "items", "evaluate", "pack", "check", "score", "build"]
-    assert "My method" in run("table", TASK, board=board).out
-    assert "Camera pose" in (board / "site/method/my-method/index.html").read_text()
+    return re.findall(r"^\+ spatialboard (\w+)", done.stderr, re.M)
