@@ -1,10 +1,14 @@
 """Compiled code on disk, seen from processes of their own."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import spatialboard
 
 PROGRAM = """
 import sys
@@ -66,11 +70,18 @@ def test_processes_share_code_until_it_changes_or_is_damaged(start, tmp_path):
     assert said(start()) == "27.0 False"
 
 
-def test_nothing_needs_to_be_writable(start, tmp_path):
-    """No folder can be made under a file, not even by root. The package is never written to."""
+def test_a_read_only_install_with_no_home_to_write_in(start, tmp_path):
+    """Root may write anywhere, so this also checks that nothing was written."""
+    package = shutil.copytree(Path(spatialboard.__file__).parent, tmp_path / "spatialboard")
+    # No folder can be made under a file.
     (home := tmp_path / "home").touch()
-    assert said(start(XDG_CACHE_HOME="", HOME=str(home))) == "27.0 True"
-    assert files_under(tmp_path) == [home]
+    before, folders = files_under(tmp_path), [package, *package.rglob("*/")]
+    for folder in folders:
+        folder.chmod(0o555)
+    found = said(start(XDG_CACHE_HOME="", HOME=str(home), PYTHONDONTWRITEBYTECODE="1"))
+    for folder in folders:
+        folder.chmod(0o755)
+    assert found == "27.0 True" and files_under(tmp_path) == before
 
 
 def test_no_code_is_kept_in_the_current_folder(start, tmp_path):

@@ -4,8 +4,11 @@ from PIL import Image
 from pytest import approx
 from scipy.ndimage import distance_transform_edt, map_coordinates
 
+from spatialboard.arrays import to_numpy
 from spatialboard.errors import UserError
 from spatialboard.forms.maps.predictions import Grid, Maps, WholeMap
+from spatialboard.forms.maps.protocols import Window
+from spatialboard_evaluator.scorers.resampling import Resampler
 from tests.boards import add_task, new_board
 from tests.scorers.made_maps import points_of
 from tests.scoring import maps
@@ -122,6 +125,21 @@ def test_another_size_is_resampled_as_scipy_does(tmp_path, values, shape):
     resized = map_coordinates(small, np.meshgrid(*where, indexing="ij"), order=1, mode="nearest")
     found = values(tmp_path, dense_task(tmp_path, [depth]), maps([small]))
     assert found == approx(plainly(resized, depth), rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_grid_is_resampled_as_scipy_does(device, seed):
+    rng = np.random.default_rng(seed)
+    (height, width), size = rng.integers(1, 60, 2), tuple(rng.integers(4, 60, 2).tolist())
+    # Each map is cropped: the image reaches past it on all sides.
+    margins = rng.uniform(0, 9, 4) * (seed % 2)
+    grid = Grid(width, height, *-margins[:2], *(margins[:2] + margins[2:] + (width, height)))
+    values, part = rng.random((height, width, 3), "f4"), Window(1, 2, size[0] - 2, size[1] - 3)
+    found = Resampler(grid, size, part, device).bilinear(device.array(values, np.float32))
+    y, x = np.mgrid[part.slices] + 0.5
+    at = y * grid.span_y / size[1] + grid.top - 0.5, x * grid.span_x / size[0] + grid.left - 0.5
+    expected = [map_coordinates(c, at, order=1, mode="nearest") for c in values.transpose(2, 0, 1)]
+    np.testing.assert_allclose(to_numpy(found), expected, atol=1e-6)
 
 
 def test_padding_is_ignored_and_a_cropped_margin_is_filled(tmp_path, values):
