@@ -10,6 +10,7 @@ from spatialboard.board.tasks import Task
 from spatialboard.bundles.refusals import EXPLANATIONS
 from spatialboard.errors import examples
 from spatialboard.results.fingerprints import entry_sha256
+from spatialboard.results.leaderboard import ruling_on
 from spatialboard.results.ledger import Allowance
 from spatialboard.results.schema import Results
 from spatialboard_generator.site import Site
@@ -45,7 +46,7 @@ def statuses(site: Site) -> dict[str, list[Status]]:
         counts = Counter(past.method for past in tries)
         for entry in entered.pop((task.id, track.name), []):
             method = site.methods[entry.method]
-            state, why = _ruling(site, entry) or _state(task, method, entry, results)
+            state, why = _ruling(site, entry, results) or _state(task, method, entry, results)
             day = track.first_scored.get(method.id, "")
             quota = None
             owner = method.submission.owner if method.submission else None
@@ -58,11 +59,10 @@ def statuses(site: Site) -> dict[str, list[Status]]:
     return found
 
 
-def _ruling(site: Site, entry: Entry) -> tuple[State, str] | None:
+def _ruling(site: Site, entry: Entry, results: Results | None = None) -> tuple[State, str] | None:
     """From board.yml, so that it shows before the next `score` has run."""
-    described = site.methods[entry.method].submission
-    benchmark, owner = entry.task.partition("/")[0], described.owner if described else None
-    ruling = site.board.config.excludes(benchmark, entry.method, owner)
+    benchmark = entry.task.partition("/")[0]
+    ruling = ruling_on(site.board, benchmark, site.methods[entry.method], results)
     return (ruling[0], EXPLANATIONS[ruling[0]]) if ruling else None
 
 

@@ -163,7 +163,7 @@ def _track(
     board: Board, task: Task, name: str, methods: dict[str, Method], commit: str | None
 ) -> TrackResults:
     results = read_results(board, task.id, name)
-    ranked = leaderboard(task, name, results, not_excluded(board, task, methods))
+    ranked = leaderboard(task, name, results, not_excluded(board, task, results, methods))
     stale = out_of_date(task, results) if results else []
     ledger = read_ledger(board, task.id, name)
     state = track_state(ranked, ledger, commit)

@@ -262,7 +262,7 @@ def evaluate(
     tables = local.tables(by)
     if with_board:
         results = read_results(open_board(board), task.id, track)
-        rivals = not_excluded(open_board(board), task, methods)
+        rivals = not_excluded(open_board(board), task, results, methods)
         ranked = leaderboard(task, track, results, rivals, newcomer=local.results)
         tables = ranked.sliced[by] if by else list(ranked.overall.values())
     by_metric = format == "text" and (truth or against)

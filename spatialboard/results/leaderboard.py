@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from spatialboard.board.folder import Board
 from spatialboard.board.submissions import Details, Method, read_methods
@@ -108,20 +108,32 @@ def read_leaderboards(board: Board, *tasks: Task, tracks: Iterable[str] = ()) ->
     """The published leaderboards of these tasks: on the given tracks, or else on every track."""
     methods, chosen = read_methods(board), list(tracks)
     return [
-        leaderboard(task, track, read_results(board, task.id, track), competing)
+        leaderboard(task, track, results, not_excluded(board, task, results, methods))
         for task in tasks
-        for competing in [not_excluded(board, task, methods)]
         for track in chosen or task.spec.tracks
+        for results in [read_results(board, task.id, track)]
     ]
 
 
-def not_excluded(board: Board, task: Task, methods: Mapping[str, Method]) -> dict[str, Method]:
+def ruling_on(
+    board: Board, benchmark: str, method: Method, results: Results | None
+) -> tuple[Literal["disqualified", "barred"], str] | None:
+    """An owner can edit submission.yml, so the owner that `score` stored counts as well."""
+    stored = results.bundles.get(method.id) if results else None
+    owners = (known.owner if known else None for known in (stored, method.submission))
+    return next(
+        filter(None, (board.config.excludes(benchmark, method.id, o) for o in owners)), None
+    )
+
+
+def not_excluded(
+    board: Board, task: Task, results: Results | None, methods: Mapping[str, Method]
+) -> dict[str, Method]:
     """A disqualified method leaves the tables at once, without waiting for the next `score`."""
     return {
         name: method
         for name, method in methods.items()
-        for owner in [method.submission.owner if method.submission else None]
-        if not board.config.excludes(task.benchmark.name, name, owner)
+        if not ruling_on(board, task.benchmark.name, method, results)
     }
 
 

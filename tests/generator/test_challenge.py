@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.boards import new_board, snapshot
-from tests.commands import run
+from tests.commands import run, table
 from tests.generator.challenge import FINAL, REASON, add_quiz, declare, enter, make_challenge
 from tests.generator.field import HOSTILE_NAME
 from tests.generator.reader import (
@@ -167,6 +167,18 @@ def test_a_ruling_is_shown_with_its_reason_and_outlives_the_folder(visit, board)
     page = text_of(site, "method/m0")
     assert "Its owner is barred on Open. The maintainers' reason: Two names." in page
     assert "The {Cup · Quiz" in page and "Open · Quiz" not in page
+
+
+@pytest.mark.parametrize("edit", ["owner: somebody-else", "owner: [broken"])
+def test_a_barred_owner_cannot_edit_their_way_back(board, edit):
+    configure(board, barred=[{"owner": "owner-m0", "reason": "Two names."}])
+    described = board / "submissions/m0/submission.yml"
+    described.write_text(re.sub("owner: .*", edit, described.read_text()))
+    shown = {method for _, _, method, _ in table(board, "cup/quiz")}
+    assert "m1" in shown and "m0" not in shown
+    site = built(board)
+    assert "method/m0/" not in (site / QUIZ / "index.html").read_text(encoding="utf-8")
+    assert "Barred" in text_of(site, "method/m0")
 
 
 def test_a_bundle_that_is_not_scored_says_why_and_that_the_earlier_row_stays(board):
