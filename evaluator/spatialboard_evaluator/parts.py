@@ -33,6 +33,8 @@ class Draw(Record):
     # Orders the scenes that are still to be drawn.
     secret: str
     units: dict[str, Part] = Field(default_factory=dict)
+    # The `holdout` that `mint` drew for. It is set only until the first `score` uses the draw.
+    minted_for: float | None = None
 
 
 class HeldSplit(NamedTuple):
@@ -79,10 +81,14 @@ def read_draw(board: Board, benchmark: str) -> Draw | None:
         raise UserError(f"{path}: is damaged. Restore it from your backup.") from None
 
 
+def scene_unit(scene: str) -> str:
+    return f"scene {composed(scene)}"
+
+
 def unit_of(item: Item) -> str:
     """What is drawn: the scene, or else the id less the split's name, which twins then share."""
     if item.scene is not None:
-        return f"scene {composed(item.scene)}"
+        return scene_unit(item.scene)
     words = re.split(r"[/_. -]+", composed(item.id).casefold())
     of_split = re.split(r"[_-]+", item.split.casefold())
     return "item " + "/".join([word for word in words if word not in of_split] or words)
@@ -116,10 +122,26 @@ def chosen_parts(truths: Iterable[Truth]) -> dict[str, Part]:
 
 def divide(benchmark: Benchmark, past: Draw, chosen: Mapping[str, Part]) -> Parts:
     """Draws the units that are new. The same secret and items always give the same parts."""
+    if past.minted_for not in (None, benchmark.holdout):
+        raise UserError(
+            f"{benchmark.name}: its `holdout` is {benchmark.holdout:g}, but `mint` drew its parts "
+            f"and balanced their answers for {past.minted_for:g}. Run the same `mint` command "
+            "with --replace, or undo the edit to benchmark.yml."
+        )
     splits: dict[SplitKey, set[str]] = defaultdict(set)
     for task in benchmark.tasks.values():
         for item in task.hidden_side.items:
             splits[task.id, item.split].add(unit_of(item))
+    parts = draw_parts(splits, past, chosen, benchmark.holdout)
+    in_use = {unit for key in splits.keys() - parts.held.keys() for unit in splits[key]}
+    _refuse_moves(benchmark, past, chosen, in_use)
+    return Parts(parts.draw.model_copy(update={"minted_for": None}), parts.held)
+
+
+def draw_parts(
+    splits: Mapping[SplitKey, set[str]], past: Draw, chosen: Mapping[str, Part], holdout: float
+) -> Parts:
+    """`splits` has the units of each hidden split."""
     held: set[SplitKey] = set()
     while True:
         # What a held split is scored on must not be live anywhere else.
@@ -128,12 +150,11 @@ def divide(benchmark: Benchmark, past: Draw, chosen: Mapping[str, Part]) -> Part
         drawn = {key: units for key, units in splits.items() if key not in held}
         short = {key for key, units in drawn.items() if _lacking(units, known)}
         if not short:
-            known = _fill(drawn, known, past, benchmark.holdout)
+            known = _fill(drawn, known, past, holdout)
             short = {key for key, units in drawn.items() if _lacking(units, known)}
         if not short:
             break
         held |= short
-    _refuse_moves(benchmark, past, chosen, {unit for units in drawn.values() for unit in units})
     units = past.units | {unit: known[unit] for key in drawn for unit in sorted(drawn[key])}
     counts = {}
     for key in held:

@@ -26,6 +26,8 @@ class KindRecords(Protocol):
 
 # Finds a kind by its name, or raises a UserError.
 FindKind = Callable[[str], KindRecords]
+# The share of hidden scenes that is final, unless benchmark.yml gives another.
+HOLDOUT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class Benchmark:
         """The share of its scenes that only `finalize` scores."""
         if self.spec.truth == "open":
             return 0
-        usual = 0 if self.spec.labels_published else 0.5
+        usual = 0 if self.spec.labels_published else HOLDOUT
         return usual if self.spec.holdout is None else self.spec.holdout
 
     @cached_property

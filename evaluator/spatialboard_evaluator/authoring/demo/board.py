@@ -34,7 +34,6 @@ from spatialboard_evaluator.authoring.demo.folder import demo_folder
 from spatialboard_evaluator.authoring.demo.middlebury import add_middlebury
 from spatialboard_evaluator.authoring.demo.repository import commit_all
 from spatialboard_evaluator.authoring.mint.record import MintRecord, write_record
-from spatialboard_evaluator.parts import Draw, draw_file
 
 PRACTICE = "practice"
 MAINTAINER = "spatialboard-demo"
@@ -94,12 +93,13 @@ def _mint(board: Board, name: str, captures: Path, command: Callable[..., None])
 
 def _open_challenge(board: Board, challenge: Challenge, command: Callable[..., None]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        write_captures(captures := Path(scratch) / "rooms", challenge.scenes, challenge.seed)
+        captures = Path(scratch) / "rooms"
+        # Published labels would otherwise mean that nothing is held out.
+        write_captures(captures, challenge.scenes, challenge.seed, holdout=0.5)
         _mint(board, challenge.name, captures, command)
     with _editing(board, challenge.name) as definition:
         definition |= challenge.definition
         definition["tasks"] = definition.pop("tasks")
-    atomic.write(draw_file(board, challenge.name), Draw(secret=SEED).model_dump_json())
 
 
 def _submit(

@@ -44,10 +44,13 @@ SETTINGS = {
 STICKER_RADIUS = 0.035
 
 
-def write_captures(folder: Path, scenes: Mapping[str, int] = SCENES, seed: int = 0) -> None:
+def write_captures(
+    folder: Path, scenes: Mapping[str, int] = SCENES, seed: int = 0, **settings: object
+) -> None:
     """Scene `R-N` is `plan_scene(R, N, seed)`, and is kept for the recipe R."""
     folder.mkdir(parents=True)
-    (folder / "mint.yml").write_text(yaml.safe_dump(SETTINGS, sort_keys=False), encoding="utf-8")
+    text = yaml.safe_dump(SETTINGS | settings, sort_keys=False)
+    (folder / "mint.yml").write_text(text, encoding="utf-8")
 
     def write(recipe: str, number: int) -> None:
         random = np.random.default_rng([seed, number])

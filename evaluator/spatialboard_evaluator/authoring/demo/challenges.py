@@ -29,8 +29,6 @@ class Challenge:
             "title": self.title,
             "description": f"{self.about} Its rooms are synthetic, and anyone who runs the demo "
             "has their answers.",
-            # Published labels would otherwise mean that nothing is held out.
-            "holdout": 0.5,
         }
         deadline = date(clock.now().year + 1, 6, 30)
         return fields | ({"closes": deadline} if self.has_deadline else {})

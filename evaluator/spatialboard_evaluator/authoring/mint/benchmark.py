@@ -8,10 +8,13 @@ from typing import Any
 
 import yaml
 
+from spatialboard import atomic
 from spatialboard.board.benchmarks import BenchmarkSpec
 from spatialboard.board.folder import PRIVATE_VARIABLE, Board
 from spatialboard.board.records import FORMAT, read_yaml
+from spatialboard.board.tasks import HOLDOUT
 from spatialboard.errors import UserError
+from spatialboard.results.schema import stored_text
 from spatialboard_evaluator.authoring.mint import staging
 from spatialboard_evaluator.authoring.mint.captures import Scene, read_captures
 from spatialboard_evaluator.authoring.mint.contact_sheet import CONTACT_SHEET, write_sheet
@@ -24,12 +27,13 @@ from spatialboard_evaluator.authoring.mint.record import (
     write_record,
 )
 from spatialboard_evaluator.authoring.mint.report import describe, left_out, why_not
-from spatialboard_evaluator.authoring.mint.scene_assignment import Assignment, assign_scenes
+from spatialboard_evaluator.authoring.mint.scene_assignment import assign_scenes
+from spatialboard_evaluator.authoring.mint.scene_parts import SceneDraw
 from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
 from spatialboard_evaluator.authoring.mint.settings import MintSettings
 from spatialboard_evaluator.authoring.mint.writing import SCENE_FIELD, write_task
-from spatialboard_evaluator.parts import held_out_notes
-from spatialboard_evaluator.truth import read_truth
+from spatialboard_evaluator.parts import draw_file, held_out_notes, read_draw
+from spatialboard_evaluator.truth import Truth, read_truth
 
 TOO_FEW = "its scenes gave too few questions to balance the answers."
 
@@ -59,7 +63,13 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
         for each in (assignments if request.hidden else ())
         for scene in choose_open_scenes(each, record, request.settings, secret)
     }
-    tasks, skipped = _assemble(assignments, opened, request, secret)
+    challenge = _challenge_of(board, request)
+    holdout = _share_to_draw(request, record, challenge)
+    scene_draw = SceneDraw(assignments, opened, request.settings, secret)
+    past = read_draw(board, request.name)
+    draw = scene_draw.after(past, record, holdout) if request.hidden else None
+    live = scene_draw.live(draw) if draw and holdout else set()
+    tasks, skipped = _assemble(scene_draw, live)
     if not tasks:
         raise UserError(f"{request.captures}: no task can be made of these.", *report, *skipped)
     used = {
@@ -69,7 +79,14 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
         for f in scene.frames
     }
     with staging.staged(board) as stage:
-        report += _write(board, stage, request, tasks, secret, record.sorted_frames)
+        definition = _definition(request, tasks, challenge)
+        truths = _write(stage, request.name, definition, tasks, secret, record.sorted_frames)
+        for task in tasks:
+            report += _finish(task, truths[task.name], request.settings)
+        if draw and draw != past:
+            atomic.write(draw_file(stage, request.name), stored_text(draw))
+        every = (truth for sides in truths.values() for truth in sides)
+        report += held_out_notes(board if draw == past else stage, every)
         differing = staging.conflicts(board, stage, request.name)
         if differing and not request.replace:
             raise UserError(
@@ -79,7 +96,8 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
             )
         public = {*record.open_frames, *(f.digest for scene in opened for f in scene.frames)}
         update: dict[str, Any] = {"opened": not request.hidden, "frames": record.frames | used}
-        update["open_frames"] = tuple(sorted(public))
+        update |= {"open_frames": tuple(sorted(public)), "holdout": holdout}
+        update["units"] = record.units | scene_draw.units_by_frame()
         ending = _install(board, stage, request, record.model_copy(update=update))
     return [*report, *skipped, *ending]
 
@@ -125,17 +143,23 @@ def _unused_scenes(
     return scenes, notes
 
 
-def _assemble(
-    assignments: list[Assignment], opened: set[Scene], request: MintRequest, secret: SecretSeed
-) -> tuple[list[DraftTask], list[str]]:
+def _share_to_draw(request: MintRequest, record: MintRecord, challenge: dict[str, Any]) -> float:
+    """Without --replace, and for a benchmark of release 0.1.0, the same questions come again."""
+    if not (request.hidden and record.sorted_frames):
+        return 0
+    if record.frames and not request.replace:
+        return record.holdout
+    return float(challenge.get("holdout", 0 if request.settings.labels_published else HOLDOUT))
+
+
+def _assemble(drawn: SceneDraw, live: set[Scene]) -> tuple[list[DraftTask], list[str]]:
     tasks, skipped = [], []
-    for assignment in assignments:
+    for assignment in drawn.assignments:
         if not assignment.scenes:
             skipped.append(f"Skipped {assignment.recipe.name}: {why_not(assignment)}.")
             continue
         skipped += left_out(assignment)
-        own = opened.intersection(assignment.scenes)
-        for task in assemble_sides(assignment, own, request.settings, secret):
+        for task in assemble_sides(assignment, drawn.opened, drawn.settings, drawn.secret, live):
             if task.drafts:
                 tasks.append(task)
             else:
@@ -144,47 +168,49 @@ def _assemble(
 
 
 def _write(
-    board: Board,
     stage: Board,
-    request: MintRequest,
+    name: str,
+    definition: dict[str, Any],
     tasks: list[DraftTask],
     secret: SecretSeed,
     sorted_frames: bool,
-) -> Iterator[str]:
-    folder, _ = staging.benchmark_folders(stage, request.name)
+) -> dict[str, list[Truth]]:
+    """Returns each task's hidden truth and its open truth, as far as it has them."""
+    folder, _ = staging.benchmark_folders(stage, name)
     folder.mkdir(parents=True)
-    definition = _definition(request, tasks, _challenge_of(board, request.name))
     text = yaml.safe_dump(definition, sort_keys=False, allow_unicode=True)
     (folder / staging.DEFINITION).write_text(text, encoding="utf-8")
     written: dict[str, Path] = {}
     for drafted in tasks:
-        task = stage.task(f"{request.name}/{drafted.name}")
+        task = stage.task(f"{name}/{drafted.name}")
         write_task(stage, task, drafted.drafts, secret, written, sorted_frames)
-    sides = {
-        name: [read_truth(stage, side) for side in (each.hidden_side, each.open_side) if side.items]
-        for name, each in stage.benchmarks[request.name].tasks.items()
+    return {
+        key: [read_truth(stage, side) for side in (each.hidden_side, each.open_side) if side.items]
+        for key, each in stage.benchmarks[name].tasks.items()
     }
-    for drafted in tasks:
-        truths = sides[drafted.name]
-        task = truths[0].task.whole
-        write_sheet(task, task.folder)
-        if task.items[0].choices:
-            answers = {line.id: line.attribute("answer") for line in truths[0].lines}
-            write_sheet(truths[0].task, truths[0].folder, answers)
-        yield from describe(truths, request.settings.val_scenes)
-        if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
-            yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."
-        yield from (f"  {remark}" for remark in drafted.remarks)
-    yield from held_out_notes(board, (truth for each in sides.values() for truth in each))
 
 
-def _challenge_of(board: Board, name: str) -> dict[str, Any]:
+def _finish(drafted: DraftTask, truths: list[Truth], settings: MintSettings) -> Iterator[str]:
+    """Draws a task's sheets, and describes it."""
+    task = truths[0].task.whole
+    write_sheet(task, task.folder)
+    if task.items[0].choices:
+        answers = {line.id: line.attribute("answer") for line in truths[0].lines}
+        write_sheet(truths[0].task, truths[0].folder, answers)
+    yield from describe(truths, settings.val_scenes)
+    if empty := [split for split in drafted.spec["splits"] if split not in task.spec.splits]:
+        yield f"  No item fell to {' or '.join(empty)}, so the task has no such split."
+    yield from (f"  {remark}" for remark in drafted.remarks)
+
+
+def _challenge_of(board: Board, request: MintRequest) -> dict[str, Any]:
     """What the maintainer has set for a challenge. Replacing its items must not lift a deadline."""
-    path = staging.benchmark_folders(board, name)[0] / staging.DEFINITION
-    if not path.is_file():
-        return {}
-    spec = read_yaml(path, BenchmarkSpec)
-    return spec.model_dump(include={"holdout", "opens", "closes"}, exclude_none=True)
+    found = request.settings.model_dump(include={"holdout"}, exclude_none=True)
+    path = staging.benchmark_folders(board, request.name)[0] / staging.DEFINITION
+    if path.is_file():
+        spec = read_yaml(path, BenchmarkSpec)
+        found |= spec.model_dump(include={"holdout", "opens", "closes"}, exclude_none=True)
+    return found
 
 
 def _definition(

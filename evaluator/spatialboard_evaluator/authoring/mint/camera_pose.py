@@ -96,5 +96,10 @@ def _draft(move: CameraMove, answer: str) -> Draft:
 
 
 CAMERA_POSE = Recipe(
-    "camera-pose", propose, assemble, Scene.lacks_poses, split_of=attrgetter("flipped")
+    "camera-pose",
+    propose,
+    assemble,
+    Scene.lacks_poses,
+    balances=True,
+    split_of=attrgetter("flipped"),
 )

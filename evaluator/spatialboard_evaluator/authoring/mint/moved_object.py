@@ -128,5 +128,11 @@ def edition(scene: Scene, settings: MintSettings) -> str:
 
 
 MOVED_OBJECT = Recipe(
-    "moved-object", propose, assemble, lacks, split_of=attrgetter("split"), edition=edition
+    "moved-object",
+    propose,
+    assemble,
+    lacks,
+    balances=True,
+    split_of=attrgetter("split"),
+    edition=edition,
 )

@@ -1,7 +1,7 @@
 """Sets a few of a recipe's scenes aside for the open split, `val`.
 
-The two sides are assembled apart, each with its own random stream. Answers are balanced within a
-side, so the published ones say nothing of the hidden ones.
+The open split, the live part and the final part are assembled apart, each with its own random
+stream. Answers are balanced within each, so those of one say nothing of the others'.
 """
 
 from collections.abc import Collection, Sequence
@@ -22,11 +22,20 @@ SplitScenes = dict[tuple[str, str], set[Scene]]
 
 
 def assemble_sides(
-    assignment: Assignment, opened: Collection[Scene], settings: MintSettings, secret: SecretSeed
+    assignment: Assignment,
+    opened: Collection[Scene],
+    settings: MintSettings,
+    secret: SecretSeed,
+    live: Collection[Scene] = (),
 ) -> list[DraftTask]:
     """The recipe's tasks, with the items of the `opened` scenes as their open split."""
-    tasks = _assemble(assignment, assignment.proposals.keys() - opened, settings, secret)
-    if not opened:
+    hidden = assignment.proposals.keys() - opened
+    apart = hidden.intersection(live) if assignment.recipe.balances else set()
+    tasks = _assemble(assignment, hidden - apart, settings, secret)
+    if apart:
+        both = zip(tasks, _assemble(assignment, apart, settings, secret, "live"), strict=True)
+        tasks = [replace(task, drafts=task.drafts + more.drafts) for task, more in both]
+    if len(hidden) == len(assignment.scenes):
         return tasks
     published = _assemble(assignment, opened, settings, secret, OPEN_SPLIT)
     return [_with_open_split(*both) for both in zip(tasks, published, strict=True)]
@@ -43,7 +52,7 @@ def choose_open_scenes(
     if not new or len(opened) >= settings.val_scenes:
         return opened
     before = assemble_sides(assignment, opened, settings, secret)
-    whole = left = _hidden_scenes(before)
+    whole = left = hidden_scenes(before)
     asked = {draft.scene for task in before for draft in _questions(task)}
     chosen = set(opened)
     for scene in sorted(asked.intersection(new), key=lambda s: secret.name("open", s.digest)):
@@ -57,7 +66,7 @@ def choose_open_scenes(
             first.spec.get("tracks") == second.spec.get("tracks")
             for first, second in zip(before, after, strict=True)
         )
-        if same_tracks and _is_enough(remaining := _hidden_scenes(after), whole):
+        if same_tracks and _is_enough(remaining := hidden_scenes(after), whole):
             chosen, left = chosen | {scene}, remaining
     tasks = assemble_sides(assignment, chosen, settings, secret)
     return chosen if any("open_splits" in task.spec for task in tasks) else opened
@@ -97,7 +106,7 @@ def _with_open_split(task: DraftTask, published: DraftTask) -> DraftTask:
     return replace(task, spec=spec, drafts=task.drafts + drafts)
 
 
-def _hidden_scenes(tasks: Sequence[DraftTask]) -> SplitScenes:
+def hidden_scenes(tasks: Sequence[DraftTask]) -> SplitScenes:
     found: SplitScenes = {}
     for task in tasks:
         for draft in task.drafts:

@@ -59,6 +59,8 @@ class Recipe(Generic[C]):
     lacks: Lacks | None = None
     # Its share of the scenes that several recipes could use.
     weight: int = 1
+    # Whether `assemble` makes one scene's answers or slices depend on those of the others.
+    balances: bool = False
     # Which split a question will be in, where a scene may have none for some splits.
     split_of: Callable[[C], Hashable] = lambda proposal: None
     # For a recipe that edits pictures: a digest of what its edits of a scene depend on. Two

@@ -23,6 +23,10 @@ class MintRecord(Record):
     open_frames: tuple[str, ...] = ()
     # Whether a video's files sort in frame order. A benchmark from before that keeps its names.
     sorted_frames: bool = False
+    # The share that was drawn for the final part, or 0 if its splits are balanced whole.
+    holdout: float = 0
+    # The name that the draw of the parts has for each hidden frame's scene, by the frame's digest.
+    units: dict[str, str] = Field(default_factory=dict)
 
 
 def record_file(board: Board, name: str) -> Path:

@@ -149,4 +149,6 @@ def _draft(pair: MarkedPair, answer: str) -> Draft:
     return Draft(pair.scene, item, truth)
 
 
-RELATIVE_DEPTH = Recipe("relative-depth", propose, assemble, split_of=attrgetter("flipped"))
+RELATIVE_DEPTH = Recipe(
+    "relative-depth", propose, assemble, balances=True, split_of=attrgetter("flipped")
+)

@@ -86,6 +86,8 @@ class MintSettings(_NamesTasks):
     description: str = ""
     synthetic: bool = False
     labels_published: bool = False
+    # For a new benchmark.yml. Once that has a `holdout`, it is the one that counts.
+    holdout: Share | None = None
     # Under hidden truth, the most scenes that each recipe sets aside for the open split.
     val_scenes: NonNegativeInt = 3
     # Units per metre in `depth`, and in `raw_depth` if that differs.

@@ -91,4 +91,4 @@ def _draft(one: FrameQuestion) -> Draft:
     return Draft(one.scene, item, truth)
 
 
-SPATIAL_VQA = Recipe("spatial-vqa", propose, assemble, lacks)
+SPATIAL_VQA = Recipe("spatial-vqa", propose, assemble, lacks, balances=True)
