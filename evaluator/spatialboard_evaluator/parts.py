@@ -156,11 +156,12 @@ def draw_parts(
             break
         held |= short
     units = past.units | {unit: known[unit] for key in drawn for unit in sorted(drawn[key])}
+    lacking = {key: max(1, _lacking(splits[key], {**chosen, **units})) for key in held}
     counts = {}
     for key in held:
-        others = {unit for other in held - {key} for unit in splits[other]}
-        fixed = dict.fromkeys(others, "final") | {**chosen, **units}
-        counts[key] = HeldSplit(len(splits[key]), max(1, _lacking(splits[key], fixed)))
+        # Splits that share scenes are drawn together, once the smallest has enough.
+        sharing = (other for other in held if not splits[key].isdisjoint(splits[other]))
+        counts[key] = HeldSplit(len(splits[key]), max(lacking[other] for other in sharing))
     return Parts(past.model_copy(update={"units": units}), counts)
 
 

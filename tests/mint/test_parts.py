@@ -136,3 +136,10 @@ def test_a_benchmark_that_was_balanced_whole_is_minted_again_as_it_was(board, tm
     for options in ((), ("--replace",)):
         run("mint", slopes(folder, 22, "relative-depth"), *options, board=board)
         assert (snapshot(board / "benchmarks"), parts(board)) == before
+
+
+def test_splits_that_share_their_scenes_need_only_as_many_more_as_make_twenty(board, tmp_path):
+    folder = slopes(tmp_path / "slopes", 16, "relative-depth", val_scenes=0)
+    assert run("mint", folder, board=board).out.count("It has 16, and needs 4 more") == 2
+    slopes(folder, 20, "relative-depth", val_scenes=0)
+    assert "held out whole" not in run("mint", folder, "--replace", board=board).out
