@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from spatialboard.board.records import Format, Name, Record, Sha256, as_list
+from spatialboard.board.records import Format, Name, Record, Sha256, Share, WrittenDay, as_list
 from spatialboard.errors import suggestion
 from spatialboard.text import plain_key
 
@@ -17,7 +17,7 @@ Alignment = Literal["none", "scale", "affine", "inverse-affine"]
 DEFAULT_TRACK = "default"
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-CalendarDay = Annotated[date, Field(gt=date(2000, 1, 1), lt=date(3000, 1, 1))]
+CalendarDay = Annotated[WrittenDay, Field(gt=date(2000, 1, 1), lt=date(3000, 1, 1))]
 # Format 1 allows these settings on a task of any kind, and ignores them where they do not apply.
 _ALLOWED_ANYWHERE = {"synonyms", "sampling", "depth_range", "constant_guess", "challenge_rsd"}
 
@@ -166,7 +166,7 @@ class BenchmarkSpec(Record):
     truth: Annotated[Literal["hidden", "open"], ANY_CASE] = "hidden"
     labels_published: bool = False
     # The share of scenes that only `finalize` scores. See `Benchmark.holdout` for its default.
-    holdout: Annotated[float, Field(ge=0, le=1)] | None = None
+    holdout: Share | None = None
     # A challenge's first and last day, anywhere on Earth.
     opens: CalendarDay | None = None
     closes: CalendarDay | None = None

@@ -1,21 +1,20 @@
 """board.yml: who runs the board, and the rules that submissions are held to."""
 
 import re
-from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
     field_validator,
 )
 
 from spatialboard.board.benchmarks import ANY_CASE
-from spatialboard.board.records import Format, Handle, Record, as_list, matching
+from spatialboard.board.records import Format, Handle, Record, WrittenDay, as_list, matching
 from spatialboard.text import one_line
 
 CONFIG_FILE = "board.yml"
@@ -51,7 +50,7 @@ class Grant(Record):
     owner: Handle
     tries: PositiveInt
     task: str | None = None
-    until: date | None = None
+    until: WrittenDay | None = None
 
 
 class Quota(Record):
@@ -72,7 +71,9 @@ class Downloads(Record):
 class Exclusion(Record):
     """A maintainer's ruling, with its public reason. It holds on one benchmark, or on all."""
 
-    reason: Annotated[str, AfterValidator(one_line), Field(min_length=1, max_length=1000)]
+    reason: Annotated[
+        str, AfterValidator(one_line), matching(".{1,1000}", "a reason of 1 to 1,000 characters")
+    ]
     benchmark: str | None = None
 
 
@@ -103,6 +104,14 @@ class Config(Record):
     @classmethod
     def _bare_count(cls, value: Any) -> Any:
         return {"tries": value} if isinstance(value, str | int) else value
+
+    @field_validator("disqualified", "barred", mode="before")
+    @classmethod
+    def _listed_rulings(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, list | tuple) and not any(isinstance(each, str) for each in value):
+            return value
+        who = "owner" if info.field_name == "barred" else "method"
+        raise ValueError(f"each ruling should be a line like `- {{{who}: NAME, reason: TEXT}}`")
 
     def excludes(
         self, benchmark: str, method: str, owner: str | None

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -11,6 +13,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     ValidationError,
     model_validator,
 )
@@ -84,6 +87,31 @@ def as_list(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _as_day(value: Any) -> Any:
+    """The year comes first, since 05/06/2027 is two different days. No time of day is dropped."""
+    if not isinstance(value, str):
+        return value
+    found = re.fullmatch(r"(\d{4})[-–/.](\d\d?)[-–/.](\d\d?)(?: \(?AoE\)?)?", value.strip(), re.I)
+    if not found:
+        raise ValueError(
+            f"{value[:80]!r} should be a day as YYYY-MM-DD, such as 2027-05-31, with no time"
+        )
+    try:
+        return date(*map(int, found.groups()))
+    except ValueError:
+        raise ValueError(f"there is no day {value}. Write it as YYYY-MM-DD") from None
+
+
+def _as_share(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        number, percent, rest = value.strip().partition("%")
+        if 0 <= (share := float(number) / (100 if percent else 1)) <= 1 and not rest:
+            return share
+    raise ValueError(f"{value[:80]!r} should be a share from 0 to 1, such as 0.5 or 50 %")
+
+
 def reserved_fault(name: str) -> str | None:
     """Git on Windows cannot check out a repository that has a file or folder of such a name."""
     if _RESERVED.fullmatch(name):
@@ -100,6 +128,8 @@ Handle = Annotated[
     matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}", "a GitHub handle, such as octocat"),
     AfterValidator(str.lower),
 ]
+WrittenDay = Annotated[date, BeforeValidator(_as_day)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_as_share)]
 Sha256 = Annotated[str, matching(r"[0-9a-fA-F]{64}", "64 hex digits"), AfterValidator(str.lower)]
 
 

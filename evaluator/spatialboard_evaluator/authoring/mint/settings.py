@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from spatialboard.board.records import FORMAT, Format, Name, Record
+from spatialboard.board.records import FORMAT, Format, Name, Record, Share
 
 RecipeName = Literal[
     "relative-depth",
@@ -16,7 +16,6 @@ RecipeName = Literal[
     "dense-depth",
     "depth-completion",
 ]
-Share = Annotated[float, Field(ge=0, le=1)]
 Degrees = Annotated[float, Field(gt=0, le=180)]
 Count = Annotated[int, Field(ge=1, le=1000)]
 
