@@ -20,7 +20,7 @@ def web_link(url: str | None) -> str | None:
 
 
 def has_own_tabs(board: Board) -> bool:
-    """Whether the header has room for one tab per benchmark. If not, a sidebar lists them."""
+    """Whether the header has room for one tab per benchmark. If not, a second row has them."""
     titles = [board.config.title, *(each.spec.title for each in board.benchmarks.values())]
     return sum(len(title) + 3 for title in titles) <= _HEADER_LETTERS
 

@@ -38,7 +38,6 @@ class Renderer:
     """Each page is one block of HTML, which Markdown passes through without reading it."""
 
     def __init__(self, site: Site, templates: Path) -> None:
-        self.own_tabs = addresses.has_own_tabs(site.board)
         self.environment = Environment(
             loader=FileSystemLoader(templates, encoding="utf-8-sig"),
             autoescape=True,
@@ -64,7 +63,6 @@ class Renderer:
             name, line = getattr(error, "name", None) or template, getattr(error, "lineno", None)
             where = f"site_src/templates/{name}" + (f", line {line}" if line else "")
             raise UserError(f"{where}: {error.message}. Fix it, or delete it.") from None
-        sidebar |= address.startswith("benchmarks/") and not self.own_tabs
         # The theme does not escape a title.
         front = {"title": escape(one_line(title)), "hide": ["toc", *["navigation"] * (not sidebar)]}
         return (

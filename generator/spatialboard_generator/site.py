@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from spatialboard.results.ledger import Ledger, read_ledger
 from spatialboard.results.schema import read_results
 from spatialboard.results.states import BoardState, commit_of, joined, track_state
 from spatialboard.results.summary import deciding
+from spatialboard_generator.addresses import has_own_tabs
 from spatialboard_generator.analyses import Analyses, analyses_of
 from spatialboard_generator.method_colours import Look, assign_looks
 from spatialboard_generator.phases import Stretch, timeline
@@ -99,6 +101,11 @@ class Site:
     # Oldest first, and with those of benchmarks that have been removed.
     finals: list[FinalRanking]
 
+    @cached_property
+    def second_row(self) -> list[Benchmark]:
+        """The benchmarks that their pages link to, if the header has no room for them."""
+        return [] if has_own_tabs(self.board) else benchmarks_in_order(self.board)
+
     def every_track(self) -> Iterator[TrackResults]:
         return (track for of_task in self.tracks.values() for track in of_task.values())
 
@@ -130,9 +137,12 @@ class Site:
 
 
 def benchmarks_in_order(board: Board) -> list[Benchmark]:
-    """Those that take submissions come first."""
-    listed = board.benchmarks.values()
-    return sorted(listed, key=lambda each: not any(task.items for task in each.tasks.values()))
+    """Those that take submissions come first, led by the challenge with the latest deadline."""
+
+    def place(each: Benchmark) -> tuple[bool, date]:
+        return any(task.items for task in each.tasks.values()), each.spec.closes or date.min
+
+    return sorted(board.benchmarks.values(), key=place, reverse=True)
 
 
 def gather(board: Board) -> Site:

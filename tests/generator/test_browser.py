@@ -81,6 +81,16 @@ def test_a_pasted_link_shows_the_same_view(visit, address):
         assert names(page)[0] == "Metric3D v2"
 
 
+def test_the_challenges_lead_the_home_page_and_every_benchmark_is_one_click_away(visit):
+    with visit("") as page:
+        phases = page.locator(".sb-benchmark").first.locator("[data-phase]:visible")
+        expect(phases).to_contain_text("Running")
+        expect(page.locator(".sb-benchmark").nth(1)).to_contain_text("Finished")
+    with visit(PRACTICE, viewport={"width": 1440, "height": 900}) as page:
+        page.get_by_label("All benchmarks").get_by_text("Pumpire").click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("Pumpire")
+
+
 def test_a_figure_leads_to_its_numbers_in_another_tab(visit):
     with visit(PUMPIRE) as page:
         page.locator('[data-figure="against-challenge"]:visible').get_by_text("Numbers").click()
@@ -96,7 +106,7 @@ def test_plots_wait_for_the_reader_fill_a_tab_that_was_closed_and_follow_the_sch
         for each in page.locator(".sb-plot:visible").all():
             picture = drawn(each).locator(".main-svg").first.bounding_box()
             assert picture["width"] == pytest.approx(each.bounding_box()["width"], abs=1)
-            assert picture["width"] > 400
+            assert picture["width"] > 500
         assert page.locator("[data-drawn]:visible").count() >= 5
         label = plot(page, "ranking").locator(".ytick text").first
         expect(label).to_have_css("fill", "rgb(22, 28, 38)")

@@ -241,7 +241,7 @@ def test_a_second_final_ranking_says_how_often_the_part_was_used(board):
     under_git(board)
     run("finalize", "cup", "--name", "again", "--yes", board=board)
     site, commit = built(board), git(board, "rev-parse", "HEAD")[:12]
-    assert "Number 1 of 2 so far" in text_of(site, FINAL)
+    assert "2 times; this was number 1" in text_of(site, FINAL)
     page = text_of(site, "finals/cup/again")
     assert "1 earlier final ranking published scores on it" in page and f"Commit {commit}" in page
     assert "Cheat" not in page
