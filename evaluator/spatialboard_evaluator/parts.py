@@ -94,8 +94,13 @@ def unit_of(item: Item) -> str:
     return "item " + "/".join([word for word in words if word not in of_split] or words)
 
 
-def chosen_parts(truths: Iterable[Truth]) -> dict[str, Part]:
-    """The units whose part the benchmark's author has named, in a line of truth."""
+def chosen_parts(
+    truths: Iterable[Truth], places: Mapping[str, str] | None = None
+) -> dict[str, Part]:
+    """The units whose part the benchmark's author has named, in a line of truth.
+
+    `places` says where each item was read, by id, if that was not the truth's folder.
+    """
     chosen: dict[str, Part] = {}
     with Problems() as problems:
         for truth in truths:
@@ -105,7 +110,8 @@ def chosen_parts(truths: Iterable[Truth]) -> dict[str, Part]:
             for item, line in zip(task.items, truth.lines, strict=True):
                 if (written := line.attribute("part")) in (None, ""):
                     continue
-                where, text = f"{truth.folder}: item {item.id!r}", str(written).strip().lower()
+                where = f"{places[item.id] if places else truth.folder}: item {item.id!r}"
+                text = str(written).strip().lower()
                 part = next((each for each in get_args(Part) if each == text), None)
                 if part is None and task.benchmark.holdout and not is_slice:
                     problems.add(
@@ -226,11 +232,13 @@ def _refuse_moves(
                 )
 
 
-def held_out_notes(board: Board, truths: Iterable[Truth]) -> list[str]:
+def held_out_notes(
+    board: Board, truths: Iterable[Truth], places: Mapping[str, str] | None = None
+) -> list[str]:
     """For `import` and `mint`: which of these tasks' splits the next draw holds out whole."""
     found = [truth for truth in truths if truth.task.benchmark.holdout and truth.task.hidden]
     if not found:
         return []
     benchmark = found[0].task.benchmark
     past = read_draw(board, benchmark.name) or Draw(secret="")
-    return divide(benchmark, past, chosen_parts(found)).notes(truth.task for truth in found)
+    return divide(benchmark, past, chosen_parts(found, places)).notes(truth.task for truth in found)

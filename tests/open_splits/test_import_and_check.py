@@ -123,3 +123,9 @@ def test_a_map_on_both_sides_is_not_imported(board, tmp_path):
     shutil.copy(folder / "test/1.npy", folder / "val/7.npy")
     assert "both an open and a hidden split" in import_maps(board, folder, expect=1)
     assert snapshot(board) == before
+
+
+def test_an_unknown_part_is_named_by_its_line_in_the_sheet(board):
+    listed = [row | {"part": "private" * (row["id"] == "test/5")} for row in rows()]
+    line = 2 + [row["id"] for row in listed].index("test/5")
+    assert f"sheet.csv, line {line}: item 'test/5'" in import_rows(board, listed, expect=1)

@@ -33,7 +33,9 @@ def install(board: Board, task: Task, questions: Sequence[Question], *, replace:
     """Checks everything, then writes the files. Returns what the task now holds, in words."""
     truth = _checked(task, questions, board.truth_folder(task))
     refuse_shared_scenes(truth.task)
-    notes = held_out_notes(board, [truth.only(lambda item: item.split in task.hidden_splits)])
+    hidden = truth.only(lambda item: item.split in task.hidden_splits)
+    places = {item.id: each.where for item, each in zip(truth.task.items, questions, strict=True)}
+    notes = held_out_notes(board, [hidden], places)
     # A side with no items has no file. One that is left there would be of other items.
     folders = dict.fromkeys([board.truth_folder(task), task.folder])
     lines: dict[Path, list[dict[str, Any]]] = {folder / TRUTH_FILE: [] for folder in folders}
