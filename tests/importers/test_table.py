@@ -177,4 +177,4 @@ def test_a_sheet_inside_the_board_is_kept_out_of_git(board):
     subprocess.run(["git", "init", "-q"], cwd=board, check=True)
     listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=board)
     assert b"items.jsonl" in listed and b"answers" not in listed
-    assert len((board / ".gitignore").read_text().splitlines()) == 1
+    assert (board / ".gitignore").read_text().count("answers") == 1
