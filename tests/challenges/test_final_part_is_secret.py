@@ -54,7 +54,7 @@ def public(board, build):
     said = [run(*words, board=board, expect=None) for words in commands + [("build",)] * build]
     files = {k: v for k, v in snapshot(board).items() if not k.startswith(".private")}
     assert all(done.code == 0 for done in said), said
-    return [str(done).replace(board.name, "") for done in said], files
+    return [str(done).replace(str(board), "") for done in said], files
 
 
 @pytest.mark.parametrize("kind", BUILT_IN)
@@ -91,7 +91,7 @@ def test_no_public_byte_follows_the_final_parts_truth(tmp_path, kind):
     assert len(final) == COUNT // 2
 
     def changed(name, positions, seed, cold):
-        copy, random = shutil.copytree(board, tmp_path / name), np.random.default_rng(seed)
+        copy, random = shutil.copytree(board, tmp_path / name / "board"), np.random.default_rng(seed)
         others = write_truth(copy, [spoiled(t, random) for t in drawn_case(kind, seed)[2]], name)
         mixed = (others[n] if n in positions else lines[n] for n in range(COUNT))
         truth_file(copy, TASK).write_text("".join(json.dumps(line) + "\n" for line in mixed))
