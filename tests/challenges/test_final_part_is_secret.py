@@ -91,7 +91,10 @@ def test_no_public_byte_follows_the_final_parts_truth(tmp_path, kind):
     assert len(final) == COUNT // 2
 
     def changed(name, positions, seed, cold):
-        copy, random = shutil.copytree(board, tmp_path / name / "board"), np.random.default_rng(seed)
+        copy, random = (
+            shutil.copytree(board, tmp_path / name / "board"),
+            np.random.default_rng(seed),
+        )
         others = write_truth(copy, [spoiled(t, random) for t in drawn_case(kind, seed)[2]], name)
         mixed = (others[n] if n in positions else lines[n] for n in range(COUNT))
         truth_file(copy, TASK).write_text("".join(json.dumps(line) + "\n" for line in mixed))

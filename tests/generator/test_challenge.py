@@ -181,6 +181,17 @@ def test_a_barred_owner_cannot_edit_their_way_back(board, edit):
     assert "Barred" in text_of(site, "method/m0")
 
 
+def test_a_caption_does_not_doubt_a_lead_that_the_rank_range_calls_clear(board):
+    """The leader has all that the next has right, and eight more. Their intervals overlap."""
+    enter(board, "better", 68, 90, task="open/quiz", name="Better")
+    run("score", board=board)
+    site = built(board)
+    assert "First of 3, and clearly ahead." in text_of(site, "benchmarks/open")
+    assert "Best accuracy: Better, at 85.00 %." in text_of(site, "benchmarks/open/quiz").replace(
+        "\xa0", " "
+    )
+
+
 def test_a_bundle_that_is_not_scored_says_why_and_that_the_earlier_row_stays(board):
     enter(board, "m1", 1, 1, name="Simulated 1").write_bytes(b"not a bundle")
     enter(board, "crammer", 40, 40, task="open/quiz")

@@ -56,10 +56,12 @@ def _named(row: Row, metric: Metric) -> str:
     return f"{row.name} {wording.with_unit(row.scores[metric.name], metric)}"
 
 
-def _leader(rows: Sequence[Row], metric: Metric) -> str:
-    """The first row and its score, as the end of a sentence."""
+def _leader(rows: Sequence[Row], metric: Metric, ranks: bool = False) -> str:
+    """The first row and its score, as the end of a sentence. `ranks` if the places are by it."""
     best, *others = (row.scores[metric.name] for row in rows[:2])
-    doubt = plot.doubt(best, others[0]) if others else ""
+    # A rank range comes from paired differences, which can be clear where intervals overlap.
+    is_clear = ranks and "rank" in rows[0].scores and rows[0].scores["rank"].high == 1
+    doubt = plot.doubt(best, others[0]) if others and not is_clear else ""
     return f"{rows[0].name}, at {wording.with_unit(best, metric)}{doubt}."
 
 
@@ -77,7 +79,9 @@ def _ranking(panel: Panel, table: Table, name: str, title: str) -> Iterator[Figu
         return
     references = reference_rows(table, metric)
     lines = [(_named(row, metric), row.scores[metric.name]) for row in references]
-    finding = f"Best {wording.noun(metric)}: {_leader(rows, metric)}"
+    finding = (
+        f"Best {wording.noun(metric)}: {_leader(rows, metric, table.ranked_by == metric.name)}"
+    )
     if references:
         bar = metric.sign * references[0].scores[metric.name].value
         ahead = sum(metric.sign * row.scores[metric.name].value < bar for row in rows)
