@@ -1,5 +1,6 @@
 """The ordinary files of a zip or tar archive. All are listed and checked before any is read."""
 
+import errno
 import lzma
 import stat
 import tarfile
@@ -21,7 +22,10 @@ from spatialboard.text import byte_size, composed, count, say
 
 # Arrays and weights that are zips inside, and are meant to stay whole.
 _NOT_ARCHIVES = (".npz", ".pt", ".pth")
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(EOFError, NotImplementedError, UnicodeDecodeError, OSError),
+)
 _BY_HAND = "If you trust it, unpack it with another program, and pass its folder as --inputs DIR."
 
 
@@ -49,6 +53,9 @@ def opened(path: Path, name: str) -> Iterator[list[Member]]:
         with ExitStack() as stack:
             yield _checked(_entries(path, name, stack), name, path.stat().st_size)
     except _DAMAGE as error:
+        # Any other number is the disk's complaint, and not a decoder's.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
         reason = str(error).partition("\n")[0].rstrip(":")
         raise UserError(f"{name}: is damaged, or is not a zip or tar archive ({reason}).") from None
 
@@ -77,6 +84,9 @@ def _entries(path: Path, name: str, stack: ExitStack) -> Iterator[Member]:
     for entry in tar:
         extract = partial(tar.extractfile, entry) if entry.isreg() else None
         yield Member("" if entry.isdir() else entry.name, entry.size, extract)
+    # tarfile stops in silence at a bad header, and never reaches the checksum of the compression.
+    if tar.fileobj and any(tar.fileobj.read(limits.MIB)):
+        raise tarfile.ReadError("it goes on after its end")
 
 
 def _checked(entries: Iterator[Member], archive: str, packed_size: int) -> list[Member]:

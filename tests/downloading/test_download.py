@@ -200,6 +200,12 @@ def test_nothing_is_written_through_a_link_in_the_folder(board, server, tmp_path
     assert snapshot(tmp_path / "elsewhere") == {}
 
 
+def flipped(data, at):
+    changed = bytearray(data)
+    changed[at] ^= 0x40
+    return bytes(changed)
+
+
 def long_header():
     entry = tarfile.TarInfo("x")
     entry.type, entry.size = tarfile.XHDTYPE, 4 * limits.MIB
@@ -217,6 +223,9 @@ def long_header():
         (long_header(), "is damaged"),
         (zipped(FILES)[:9000], "is damaged"),
         (tarred(FILES)[:9000], "is damaged"),
+        (flipped(tarred(FILES), 9000), "is damaged"),
+        (flipped(tarred(FILES, mode="w"), 5640), "is damaged"),
+        (flipped(zipped(FILES), -3), "is damaged"),
         (b"Not found", "is damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -143,7 +143,7 @@ def _how_to_upload(address: str, paths: list[Path], entries: list[Download]) -> 
     else:
         where, names = shlex.join([release[2], "--repo", release[1]]), shlex.join(map(str, paths))
         steps = [
-            f'  gh release create {where} --notes "Input files"   # only the first time',
+            f'  gh release create {where} --notes "Input files"   # once, after the first push',
             f"  gh release upload {where} {names}",
         ]
-    return ["Nothing is uploaded yet. Do that before you push benchmark.yml:", *steps]
+    return ["Nothing is uploaded yet, and `download` needs that:", *steps]
