@@ -17,7 +17,7 @@ from spatialboard.text import one_line
 HOST = "github.com"
 # Seconds to wait before each further attempt, unless GitHub names a time.
 PAUSES = (2.0, 10.0)
-LONGEST_PAUSE = 120
+SECONDARY_PAUSE, LONGEST_PAUSE = 60, 120
 _SILENCE_SECONDS = 120
 # Lets git use gh's login, whatever credentials it would otherwise try.
 GIT_LOGIN = {
@@ -35,7 +35,11 @@ class GitHubError(UserError):
         self.status = status
 
 
-class NoLogin(GitHubError):
+class Unavailable(GitHubError):
+    """Any other request would fail too."""
+
+
+class NoLogin(Unavailable):
     """gh is not installed, or nobody is logged in to it."""
 
 
@@ -47,7 +51,7 @@ class _Reply(NamedTuple):
 
 def repository_name(address: str | None) -> str | None:
     """OWNER/NAME, if the address is that of a repository on GitHub."""
-    pattern = r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w-]+/[\w.-]+?)(?:\.git)?/?"
+    pattern = r"(?:\w+://)?(?:[^@/]+@)?(?:ssh\.|www\.)?github\.com(?::\d+/|[:/])([\w-]+/[\w.-]+?)(?:\.git)?/?"
     return found[1] if (found := re.fullmatch(pattern, address or "", re.ASCII | re.I)) else None
 
 
@@ -106,25 +110,34 @@ def _json(reply: _Reply) -> Any:
 def _call(method: str, path: str, content: bytes | Path | None = None) -> _Reply:
     """A write that failed may still have happened, so it is repeated only after a rate limit."""
     for usual in (*PAUSES, None):
-        status, headers, body = reply = _gh(method, path, content)
+        status, _, body = reply = _gh(method, path, content)
         if 200 <= status < 300:
             return reply
-        is_spent = headers.get("x-ratelimit-remaining") == "0"
-        is_limited = status in (403, 429) and (is_spent or "retry-after" in headers)
-        pause = usual or 0.0
-        if is_limited:
-            until_reset = float(headers.get("x-ratelimit-reset", 0)) - time.time()
-            pause = max(0, float(headers.get("retry-after", until_reset)))
+        asked = _pause_asked_for(reply)
+        is_limited, pause = asked is not None, (usual or 0.0) if asked is None else asked
         may_repeat = is_limited or (method == "GET" and (status >= 500 or not status))
         if usual is None or not may_repeat or pause > LONGEST_PAUSE:
             break
         time.sleep(pause)
     if is_limited:
-        raise GitHubError(f"GitHub's rate limit is reached for {pause / 60:.0f} minutes.", status)
+        raise Unavailable(f"GitHub's rate limit is reached for {pause:.0f} seconds.", status)
     if status == 401:
         raise NoLogin("GitHub refuses the login of `gh`. Run `gh auth login`.", status)
     what = f"{method} {path.partition('?')[0]}"
-    raise GitHubError(f"GitHub: {what} failed ({status or 'no reply'}): {_complaint(body)}", status)
+    kind = GitHubError if status else Unavailable
+    raise kind(f"GitHub: {what} failed ({status or 'no reply'}): {_complaint(body)}", status)
+
+
+def _pause_asked_for(reply: _Reply) -> float | None:
+    """In seconds, if a rate limit is reached. The order is that of GitHub's documentation."""
+    status, headers, body = reply
+    if status not in (403, 429):
+        return None
+    if "retry-after" in headers:
+        return float(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0":
+        return max(0, float(headers.get("x-ratelimit-reset", 0)) - time.time())
+    return SECONDARY_PAUSE if status == 429 or b"secondary rate limit" in body else None
 
 
 def _complaint(body: bytes) -> str:

@@ -31,6 +31,8 @@ class Bundle(NamedTuple):
 class Trial:
     # With the change. It can be read until the next trial.
     board: Board
+    commit: str
+    methods: list[str]
     # Those that stand in the change's way. They name files from the board's folder.
     faults: list[BoardFault]
     # The bundles that the change brings.
@@ -57,9 +59,9 @@ class Scratch:
         self.git = Git(folder, {"GIT_OBJECT_DIRECTORY": os.fspath(objects)})
         self.root = folder / self.prefix
 
-    def files(self, commit: str, *folders: str) -> dict[str, str]:
-        """The mode and id of each file in these folders of the board, by its name there."""
-        within = (self.prefix + folder for folder in folders)
+    def files(self, commit: str, *paths: str) -> dict[str, str]:
+        """The mode and id of each file at or below these paths of the board, by its name there."""
+        within = (self.prefix + path for path in paths)
         listed = (
             line.partition("\t") for line in self.git.paths("ls-tree", "-r", commit, "--", *within)
         )
@@ -97,7 +99,8 @@ class Scratch:
             for fault in check_board(self.root, base, author)
             if fault.blocks
         ]
-        return Trial(board, faults, [b for b in _bundles(board, methods) if b not in before])
+        brought = [bundle for bundle in _bundles(board, methods) if bundle not in before]
+        return Trial(board, commit, sorted(methods), faults, brought)
 
 
 def _bundles(board: Board, methods: Collection[str]) -> list[Bundle]:

@@ -8,6 +8,7 @@ from spatialboard_evaluator.run.admission import conversations
 from tests.github import description, proxy
 from tests.github.people import People
 from tests.github.stand_in import StandIn
+from tests.run.lab import configure
 
 
 @pytest.fixture
@@ -15,6 +16,7 @@ def hub(tmp_path, monkeypatch):
     if not (shutil.which("gh") and description.FILE):
         pytest.skip("needs gh and GitHub's API description, which `make test` installs")
     monkeypatch.setattr(github, "PAUSES", (0.0, 0.0))
+    monkeypatch.setattr(github, "SECONDARY_PAUSE", 0.0)
     monkeypatch.setattr(send, "FORK_PAUSES", (0.0, 0.0))
     monkeypatch.setattr(conversations, "PAUSE", 0.0)
     stand_in = StandIn(tmp_path / "github")
@@ -28,3 +30,8 @@ def hub(tmp_path, monkeypatch):
 @pytest.fixture
 def people(hub, tmp_path, monkeypatch):
     return People(hub, tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def open_door(people):
+    people.maintain(lambda root: configure(root, admission="all"))

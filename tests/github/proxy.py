@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.github import description
+from tests.github.stand_in import FORMER_HOME, HOME
 from tests.run.lab import certificate
 
 HOSTS = (
@@ -22,6 +23,7 @@ HOSTS = (
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def do_CONNECT(self):
         self.host = self.path.removesuffix(":443")
@@ -59,7 +61,10 @@ class Handler(BaseHTTPRequestHandler):
     def serve(self):
         hub, url, body = self.server.hub, urlsplit(self.path), self.body()
         try:
-            if self.host.startswith(("api.", "uploads.")):
+            if FORMER_HOME in url.path:
+                moved = f"https://{self.host}{self.path.replace(FORMER_HOME, HOME)}"
+                self.reply(301 if self.command == "GET" else 307, b"", {"Location": moved})
+            elif self.host.startswith(("api.", "uploads.")):
                 status, reply, headers = self.api(hub, url, body)
                 text = b"" if reply is None else json.dumps(reply).encode()
                 self.reply(status, text, {"Content-Type": "application/json", **headers})
@@ -130,6 +135,8 @@ def start(hub, monkeypatch):
         monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
     for name in ("SSL_CERT_FILE", "GIT_SSL_CAINFO"):
         monkeypatch.setenv(name, str(trusted))
+    # Or each call of gh would read all the system's certificates.
+    monkeypatch.setenv("SSL_CERT_DIR", str(hub.folder / "none"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

@@ -4,12 +4,13 @@ import base64
 import json
 import re
 import subprocess
+import time
 from itertools import count
 
 from spatialboard import clock
 from tests.run.lab import git
 
-HOME = "boss/board"
+HOME, FORMER_HOME = "boss/board", "boss/former"
 # Far below what is asked for, so that every list has several pages.
 PAGE = 2
 
@@ -53,23 +54,40 @@ class StandIn:
         self.unready[name] = self.unready.get(name, 0) - 1
         return self.unready[name] < 0 and self.path(name).exists()
 
+    def tip(self, name, branch):
+        return (self.path(name) / "refs/heads" / branch).read_text().strip()
+
     def pushed(self):
+        merged = git(self.path(HOME), "rev-list", "main").split()
         for number, pull in self.pulls.items():
-            if pull["merged_at"]:
+            if pull["state"] == "closed":
                 continue
-            tip = git(self.path(pull["fork"]), "rev-parse", pull["branch"])
+            tip = self.tip(pull["fork"], pull["branch"])
             if tip != pull["sha"]:
                 fetched = f"+{pull['branch']}:refs/pull/{number}/head"
                 git(self.path(HOME), "fetch", "--quiet", self.path(pull["fork"]), fetched)
+                if pull["sha"] and not self.is_within(pull["sha"], tip):
+                    pull["events"].append({"event": "head_ref_force_pushed", "created_at": now()})
+                    # GitHub is seen to do this after a rebase, and documents no rule for it.
+                    for review in pull["reviews"]:
+                        if review["state"] == "APPROVED":
+                            review["commit_id"] = tip
                 pull |= {"sha": tip, "updated_at": now()}
                 self.runs.append({"head_sha": tip, "created_at": now()})
-            is_in = ["git", "-C", self.path(HOME), "merge-base", "--is-ancestor", tip, "main"]
-            if subprocess.run(is_in).returncode == 0:
-                pull["merged_at"] = now()
+            if tip in merged:
+                pull |= {"merged_at": now(), "state": "closed"}
+
+    def is_within(self, commit, other):
+        asked = ["git", "-C", self.path(HOME), "merge-base", "--is-ancestor", commit, other]
+        return subprocess.run(asked).returncode == 0
 
     def review(self, number, who, state="APPROVED"):
         pull = self.pulls[number]
-        pull["reviews"].append({"user": {"login": who}, "state": state, "commit_id": pull["sha"]})
+        # Times are in whole seconds, and a person is slower than a test.
+        while any(event["created_at"] == now() for event in pull["events"]):
+            time.sleep(0.05)
+        review = {"state": state, "commit_id": pull["sha"], "submitted_at": now()}
+        pull["reviews"].append({"user": {"login": who}, **review})
         pull["updated_at"] = now()
 
     def comments(self, number):
@@ -103,12 +121,17 @@ class StandIn:
 
     def pull(self, number):
         pull = self.pulls[number]
-        shown = {name: pull[name] for name in ("draft", "updated_at", "merged_at", "title")}
+        fields = ("state", "draft", "updated_at", "merged_at", "title", "body")
+        shown = {name: pull.get(name) for name in fields}
         return shown | {
             "number": number,
-            "state": "closed" if pull["merged_at"] else "open",
             "user": {"login": pull["author"]},
-            "head": {"sha": pull["sha"], "ref": pull["branch"]},
+            "head": {
+                "sha": pull["sha"],
+                "ref": pull["branch"],
+                "repo": {"full_name": pull["fork"]},
+            },
+            "base": {"ref": pull["base"]},
             "html_url": f"https://github.com/{HOME}/pull/{number}",
         }
 
@@ -141,7 +164,7 @@ class StandIn:
                     self.unready[fork] = 1
                 return 202, self.repository(fork, user), {}
             case "pulls/list":
-                waiting = (n for n, pull in self.pulls.items() if not pull["merged_at"])
+                waiting = (n for n, pull in self.pulls.items() if pull["state"] == "open")
                 return page(
                     [
                         self.pull(n)
@@ -152,14 +175,15 @@ class StandIn:
             case "pulls/create":
                 owner, branch = fields["head"].split(":")
                 assert all(
-                    pull["merged_at"]
+                    pull["state"] == "closed"
                     for pull in self.pulls.values()
                     if pull["head"] == fields["head"]
                 )
                 self.pulls[number := len(self.pulls) + 1] = fields | {
                     "fork": HOME if owner == "boss" else f"{owner}/board-1",
                     **{"branch": branch, "author": user, "sha": None, "merged_at": None},
-                    **{"draft": fields.get("draft", False), "reviews": [], "comments": []},
+                    **{"draft": fields.get("draft", False), "state": "open"},
+                    **{"reviews": [], "comments": [], "events": []},
                 }
                 self.pushed()
                 return 201, self.pull(number), {}
@@ -167,10 +191,12 @@ class StandIn:
                 return 200, self.pull(last), {}
             case "pulls/list-reviews":
                 return page(self.pulls[last]["reviews"])
+            case "issues/list-events":
+                return page(self.pulls[last]["events"])
             case "issues/list-comments":
                 return page(self.pulls[last]["comments"])
             case "issues/create-comment":
-                self.pulls[last]["comments"].append(fields)
+                self.pulls[last]["comments"].append(fields | {"user": {"login": user}})
                 self.pulls[last]["updated_at"] = now()
                 return 201, fields, {}
             case "actions/list-workflow-runs-for-repo":

@@ -4,16 +4,9 @@ import json
 import shutil
 import time
 
-import pytest
-
 from tests.challenges.contest import CUP, IDS, column, define, enter, final_column, finalize
 from tests.github.stand_in import HOME
 from tests.run.lab import commit, configure, edit, git, ledger, set_clock, states
-
-
-@pytest.fixture
-def open_door(people):
-    people.maintain(lambda root: configure(root, admission="all"))
 
 
 def rewrite_the_check(root):
@@ -30,6 +23,11 @@ def mention_everyone(root):
     enter(root, "m", IDS, owner="mal", **{"@boss `x`\n# [y](z)": 1})
 
 
+def close_a_rival(root):
+    enter(root, "m", IDS, owner="mal")
+    commit(root, "Submit m\n\nFixes: boss/board#1")
+
+
 TRICKS = {
     "false owner": (
         lambda r: enter(r, "m", IDS, owner="boss"),
@@ -42,6 +40,7 @@ TRICKS = {
         lambda r: [enter(r, f"m{n}", IDS, owner="mal") for n in range(4)],
         "over the quota",
     ),
+    "closes a rival's": (close_a_rival, "A commit says 'Fixes: boss/board#1'"),
     "markup": (mention_everyone, "unknown field '@boss_'x'_#_[y](z)'"),
 }
 
@@ -151,6 +150,8 @@ def test_an_entry_is_on_time_if_github_had_it_and_else_is_turned_away(hub, peopl
     hub.review(unseen, "eve", "COMMENTED")
     people.score()
     set_clock(monkeypatch, "2027-03-14")
+    said = finalize(people.scorer, "round-1", "--push", "--yes", expect=1).err
+    assert f"Pull request {seen}: It waits" in said.partition("could lack an entry")[2]
     for number in (seen, unseen, swapped, late):
         hub.review(number, "boss")
     people.score()

@@ -127,6 +127,14 @@ def with_later_merges(
         with _submissions_at(board, history, commit) as then:
             own = {name: then[name] for name in receipt.methods if name in then}
             now = {entered[:3]: entered for entered, _ in _entries(board, benchmark, own)}
+        # A mark that it does not bring itself may have come late, with another pull request.
+        changed = history.git.paths("diff", "--name-only", "--relative", f"{commit}^", commit)
+        marks = {
+            old.method: old.marked
+            for old in deadline.entries
+            if f"submissions/{old.method}/{DESCRIPTION}" not in changed
+        }
+        now = {place: e._replace(marked=marks.get(e.method, e.marked)) for place, e in now.items()}
         brought = {bundle.sha256 for bundle in receipt.bundles}
         new = {place: entered for place, entered in now.items() if entered.sha256 in brought}
         # It may also have marked a method, or taken a bundle out.

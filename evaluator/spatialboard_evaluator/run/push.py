@@ -31,6 +31,12 @@ def score_and_push(board: Board, run: ScoreOptions) -> RunSummary:
     _mention_unpushed(upstream, commit, run.say)
     desk = Desk(board, upstream, run.say, run.dry)
     commit = desk.admit(commit)
+    if run.finalize and desk.outstanding:
+        raise UserError(
+            "A final ranking can never be changed, and this one could lack an entry. Approve or "
+            "close each pull request that waits, and run this again.",
+            *desk.outstanding,
+        )
     for _ in range(ATTEMPTS):
         copy = _check_out(upstream, commit, board.private.resolve())
         history = History(git, commit, upstream.remote)

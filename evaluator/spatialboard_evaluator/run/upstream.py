@@ -7,7 +7,7 @@ from spatialboard.board.git import Git
 from spatialboard.errors import UserError
 
 ATTEMPTS = 5
-_NOBODY = {
+NOBODY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "spatialboard"), ("EMAIL", "score@spatialboard.invalid"))
@@ -27,8 +27,12 @@ class Upstream:
         """The branch's commit. No ref is written, so no lock of a killed git is in the way."""
         if (commit := self.git.remote_commit(self.remote, self.ref)) is None:
             raise UserError(f"--push: {self} does not exist. Push the board there first.")
-        self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.remote, commit)
+        self.fetch_commit(commit)
         return commit
+
+    def fetch_commit(self, commit: str) -> None:
+        """Costs nothing if it is here already."""
+        self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.remote, commit)
 
     @property
     def identity(self) -> dict[str, str]:
@@ -36,7 +40,7 @@ class Upstream:
         has_name = self.git.ask("var", "GIT_AUTHOR_IDENT") and self.git.ask(
             "var", "GIT_COMMITTER_IDENT"
         )
-        return {} if has_name else _NOBODY
+        return {} if has_name else NOBODY
 
 
 def upstream_of(board: Board) -> Upstream:

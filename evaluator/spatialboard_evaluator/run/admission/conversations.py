@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, ValidationError
 
@@ -16,6 +17,7 @@ from spatialboard.results.fingerprints import digest
 # GitHub asks for this many seconds between two writes.
 PAUSE = 1.0
 _MOST_LETTERS = 60_000
+_MARK = "<!-- spatialboard "
 
 
 class Notes(Record):
@@ -33,6 +35,7 @@ class Notes(Record):
 class Conversations:
     home: str
     path: Path
+    dry: bool
 
     @cached_property
     def notes(self) -> Notes:
@@ -41,7 +44,8 @@ class Conversations:
         return Notes()
 
     def save(self) -> None:
-        atomic.write(self.path, self.notes.model_dump_json())
+        if not self.dry:
+            atomic.write(self.path, self.notes.model_dump_json())
 
     def received(self, number: int, head: str, known: datetime) -> datetime:
         """A comment moves a pull request's own time on, so the earliest is kept."""
@@ -51,14 +55,25 @@ class Conversations:
 
     def tell(self, number: int, about: object, text: str) -> None:
         """Comments, unless the last comment was `about` the same."""
-        mark = f"<!-- spatialboard {digest(about)} -->"
-        if self.notes.said.get(number) == mark:
+        mark = f"{_MARK}{digest(about)} -->"
+        if self.dry or self.notes.said.get(number) == mark:
             return
+        # If the reply is lost, only GitHub knows which comment is the last.
+        self.notes.said.pop(number, None)
         self.save()
         comments = f"repos/{self.home}/issues/{number}/comments"
-        bodies = (comment.get("body") or "" for comment in github.every(comments))
-        ours = [body for body in bodies if body.startswith("<!-- spatialboard ")]
+        ours = [each["body"] for each in github.every(comments) if self._is_ours(each)]
         if not (ours and ours[-1].startswith(mark)):
             github.post(comments, body=f"{mark}\n{text[:_MOST_LETTERS]}")
             time.sleep(PAUSE)
         self.notes.said[number] = mark
+
+    def _is_ours(self, comment: dict[str, Any]) -> bool:
+        """Anyone can write the mark. An app's token has no login to ask for."""
+        if not (comment.get("body") or "").startswith(_MARK) or not (user := comment["user"]):
+            return False
+        return bool(user["type"] == "Bot" or user["login"].lower() == self._login)
+
+    @cached_property
+    def _login(self) -> str:
+        return github.login()

@@ -5,21 +5,21 @@ Whatever GitHub fails to answer is left for the next run, and scoring goes on wi
 
 import contextlib
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
-from typing import Any
 
 from spatialboard import clock, github
 from spatialboard.board.config import CONFIG_FILE, Config
 from spatialboard.board.folder import Board
 from spatialboard.board.git import Git, GitError
 from spatialboard.board.records import parse_yaml
-from spatialboard.check.trials import Scratch
+from spatialboard.check.trials import Scratch, Trial
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
 from spatialboard_evaluator.run.admission import answers, decisions
 from spatialboard_evaluator.run.admission.conversations import Conversations
-from spatialboard_evaluator.run.admission.merging import TurnedAway, change_of, merged_tree
+from spatialboard_evaluator.run.admission.merging import TurnedAway, tried_merge
+from spatialboard_evaluator.run.admission.open_requests import OpenRequest, open_requests
 from spatialboard_evaluator.run.arrivals import History
 from spatialboard_evaluator.run.authorship import github_home
 from spatialboard_evaluator.run.failures import whereabouts
@@ -37,6 +37,8 @@ class Desk:
         self.talk: Conversations | None = None
         # The branch's commit, which moves on with each merge.
         self.base = ""
+        # Why an entry that belongs in a final ranking may not be merged yet.
+        self.outstanding: list[str] = []
 
     def admit(self, base: str) -> str:
         """Merges what may be merged, and returns the branch's commit after that."""
@@ -46,21 +48,14 @@ class Desk:
         home = github_home(git, self.upstream.remote, self.config)
         if home is None or self.config.admission == "manual":
             return base
-        self.talk = talk = Conversations(home, self.board.private / "history/pull-requests.json")
         with self._while_github_answers():
-            branch = self.upstream.ref.removeprefix("refs/heads/")
-            listed = github.every(f"repos/{home}/pulls", state="open", base=branch, direction="asc")
-            ready = {
-                each["number"]: each for each in listed if each["user"] and not each.get("draft")
-            }
-            arrived = {
-                number: talk.received(
-                    number, each["head"]["sha"], datetime.fromisoformat(each["updated_at"])
-                )
-                for number, each in ready.items()
-            }
-            for number in sorted(ready, key=arrived.__getitem__):
-                self._consider(talk, ready[number], arrived[number])
+            # gh cannot follow a renamed repository's redirect when it writes.
+            home = github.get(f"repos/{home}")["full_name"]
+            notes = self.board.private / "history/pull-requests.json"
+            self.talk = talk = Conversations(home, notes, self.dry)
+            for request in open_requests(talk, self.upstream.ref.removeprefix("refs/heads/")):
+                with self._on_its_own(request.number):
+                    self._consider(talk, request)
         return self.base
 
     def answer(self, scored: Board, history: History) -> None:
@@ -72,22 +67,39 @@ class Desk:
             for _, receipt in merges(scored, history):
                 is_recent = clock.now() - receipt.received < _PATIENCE
                 if is_recent and receipt.number not in talk.notes.finished:
-                    answer = scores.answer(receipt)
-                    talk.tell(receipt.number, ["merged", answer.states], answer.text)
-                    talk.notes.finished.update([receipt.number] * answer.is_last)
+                    with self._on_its_own(receipt.number):
+                        answer = scores.answer(receipt)
+                        talk.tell(receipt.number, ["merged", answer.states], answer.text)
+                        if answer.is_last:
+                            talk.notes.finished.add(receipt.number)
+
+    def _leave(self, why: str) -> None:
+        self.say(why)
+        self.outstanding.append(why)
 
     @contextlib.contextmanager
     def _while_github_answers(self) -> Iterator[None]:
         try:
             yield
         except github.GitHubError as error:
-            self.say(f"Pull requests are left for the next run. {error}")
+            self._leave(f"Pull requests are left for the next run. {error}")
             if isinstance(error, github.NoLogin):
                 self.say(f"To merge them yourself, set `admission: manual` in {CONFIG_FILE}.")
-                self.talk = None
         finally:
-            if self.talk and not self.dry:
+            if self.talk:
                 self.talk.save()
+
+    @contextlib.contextmanager
+    def _on_its_own(self, number: int) -> Iterator[None]:
+        """One pull request may be locked, deleted or malicious, and the others must go on."""
+        try:
+            yield
+        except github.Unavailable:
+            raise
+        except (UserError, OSError) as error:
+            self._leave(f"Pull request {number}: is left for the next run. {error}")
+        except Exception as error:
+            self._leave(f"Pull request {number}: checking it failed with {whereabouts(error)}.")
 
     @cached_property
     def scratch(self) -> Scratch:
@@ -95,79 +107,52 @@ class Desk:
         _ = History(self.upstream.git, self.base, self.upstream.remote).is_whole
         return Scratch(self.upstream.git, self.board.private.resolve() / "checkout" / "trial")
 
-    def _consider(self, talk: Conversations, request: dict[str, Any], received: datetime) -> None:
-        number, head = request["number"], request["head"]["sha"]
+    def _consider(self, talk: Conversations, request: OpenRequest) -> None:
+        self.upstream.fetch_commit(request.head)
         try:
-            for _ in range(ATTEMPTS):
-                if self._settle(talk, request, received):
-                    return
-            self.say(
-                f"Pull request {number}: is left for the next run, as the branch keeps moving."
-            )
+            if not any(self._settle(talk, request) for _ in range(ATTEMPTS)):
+                raise UserError("The branch keeps moving.")
         except TurnedAway as why:
-            self.say(f"Pull request {number}: is turned away. {why.problems[0]}")
-            self._tell(talk, number, [head, why.problems], answers.refusal(head, why.problems))
-        except github.GitHubError as error:
-            # Such as a pull request that has just been deleted. The others can go on.
-            if error.status not in (404, 410, 422):
-                raise
-            self.say(f"Pull request {number}: is left for the next run. {error}")
-        except (UserError, OSError) as error:
-            self.say(f"Pull request {number}: is left for the next run. {error}")
-        except Exception as error:
-            self.say(f"Pull request {number}: checking it failed with {whereabouts(error)}.")
+            self.say(f"Pull request {request.number}: is turned away. {why.problems[0]}")
+            refusal = answers.refusal(request.head, why.problems)
+            talk.tell(request.number, [request.head, why.problems], refusal)
 
-    def _settle(self, talk: Conversations, request: dict[str, Any], received: datetime) -> bool:
+    def _settle(self, talk: Conversations, request: OpenRequest) -> bool:
         """False if the branch has moved meanwhile, so that it must be checked again."""
-        git, base, scratch = self.upstream.git, self.base, self.scratch
-        number, head, author = (
-            request["number"],
-            request["head"]["sha"],
-            request["user"]["login"].lower(),
-        )
-        # A bare id is taken as present if the object is, so this costs nothing the second time.
-        git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self.upstream.remote, head)
-        change = change_of(scratch, base, head)
-        is_maintainers = author in self.config.maintainers
-        if (
-            not change
-            or not change.submits(scratch.prefix)
-            or (is_maintainers and change.outside(scratch.prefix))
-        ):
+        if not (trial := tried_merge(self.scratch, self.base, request, self.config.maintainers)):
             return True
-        tree, methods = merged_tree(scratch, base, head, change)
-        maker = Git(git.folder, self.upstream.identity)
-        merge = ("commit-tree", tree, "-p", base, "-p", head, "-m", f"Merge pull request #{number}")
-        trial = scratch.trial(base, maker(*merge), author, methods)
-        # The rest may name what only a maintainer should see, and is nothing that its author did.
-        if own := [fault.text for fault in trial.faults if fault.path.startswith("submissions/")]:
-            raise TurnedAway(*own)
-        if trial.faults:
-            raise UserError(f"The board itself fails `check`: {trial.faults[0].text}")
-        if decisions.deadlines_missed(trial.board, trial.bundles, received):
-            received = talk.received(
-                number, head, decisions.first_seen(talk.home, head) or received
-            )
-            if missed := decisions.deadlines_missed(trial.board, trial.bundles, received):
-                raise TurnedAway(*missed)
-        if why := decisions.lacks_approval(trial.board, talk.home, request, author):
-            self.say(f"Pull request {number}: {why}")
-            self._tell(talk, number, [head, why], answers.waiting(head, why))
-            return True
-        if self.dry:
-            self.say(f"Pull request {number}: would be merged.")
-            return True
-        now = github.get(f"repos/{talk.home}/pulls/{number}")
-        if (now["state"], now["head"]["sha"], now.get("draft", False)) != ("open", head, False):
-            self.say(f"Pull request {number}: has just changed, and is left for the next run.")
-            return True
-        receipt = MergeReceipt(
-            number=number, author=author, received=received, methods=methods, bundles=trial.bundles
-        )
-        line = signed(open_board(scratch.root, self.board.private), receipt, f"{base} {head}")
-        return self._push(number, maker(*merge, "-m", line))
+        request = decisions.in_time(trial, talk, request)
+        about = f"Pull request {request.number}:"
+        if why := decisions.lacks_approval(trial.board, talk.home, request):
+            is_finalist = decisions.brings_finalists(trial)
+            (self._leave if is_finalist else self.say)(f"{about} {why}")
+            talk.tell(request.number, [request.head, why], answers.waiting(request.head, why))
+        elif self.dry:
+            self.say(f"{about} would be merged.")
+        elif not request.is_unchanged(talk.home):
+            raise UserError("It has just changed.")
+        elif self._push(self._merge(request, trial)):
+            self.say(f"{about} is merged.")
+        else:
+            return False
+        return True
 
-    def _push(self, number: int, commit: str) -> bool:
+    def _merge(self, request: OpenRequest, trial: Trial) -> str:
+        receipt = MergeReceipt(
+            number=request.number,
+            author=request.author,
+            received=request.received,
+            methods=trial.methods,
+            bundles=trial.bundles,
+        )
+        with_keys = open_board(self.scratch.root, self.board.private)
+        line = signed(with_keys, receipt, f"{self.base} {request.head}")
+        return Git(self.upstream.git.folder, self.upstream.identity)(
+            *("commit-tree", f"{trial.commit}^{{tree}}", "-p", self.base, "-p", request.head),
+            *("-m", f"Merge pull request #{request.number}", "-m", line),
+        )
+
+    def _push(self, commit: str) -> bool:
         upstream = self.upstream
         try:
             upstream.git("push", "--quiet", upstream.remote, f"{commit}:{upstream.ref}")
@@ -177,9 +162,4 @@ class Desk:
                 raise
             return False
         self.base = commit
-        self.say(f"Pull request {number}: is merged.")
         return True
-
-    def _tell(self, talk: Conversations, number: int, about: object, text: str) -> None:
-        if not self.dry:
-            talk.tell(number, about, text)
