@@ -14,6 +14,9 @@ def send(
     method: Annotated[
         str | None, typer.Argument(metavar="[METHOD]", help="Needed only if several have changed.")
     ] = None,
+    withdraw: Annotated[
+        bool, typer.Option("--withdraw", help="Take the method off the board instead.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only check and show the plan.")
     ] = False,
@@ -29,7 +32,7 @@ def send(
             say(line)
         return not dry_run and (yes or agreed("Type yes to send it."))
 
-    if address := sending.send(open_board(board), method, review, say):
+    if address := sending.send(open_board(board), method, review, say, withdraw):
         show(f"{address}\n")
     else:
         say("Nothing was sent.")

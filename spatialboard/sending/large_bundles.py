@@ -11,7 +11,6 @@ from spatialboard.board.folder import Board
 from spatialboard.board.records import parse_yaml
 from spatialboard.board.submissions import (
     BUNDLE_SUFFIX,
-    Method,
     RemoteBundle,
     Submission,
     read_submission,
@@ -36,20 +35,22 @@ class LargeBundle:
     @property
     def asset(self) -> str:
         """Another bundle gets another name, so an address never changes its content."""
-        return f"{self.path.stem}.{self.sha256[:12]}{BUNDLE_SUFFIX}"
+        # GitHub renames an asset with an unusual name.
+        stem = re.sub(r"\.+", ".", self.path.stem)
+        return f"{stem}.{self.sha256[:12]}{BUNDLE_SUFFIX}"
 
     def at(self, repository: str) -> RemoteBundle:
         url = f"https://{github.HOST}/{repository}/releases/download/{TAG}/{self.asset}"
         return RemoteBundle(task=self.task, track=self.track, url=url, sha256=self.sha256)
 
 
-def waiting_bundles(board: Board, method: Method) -> list[LargeBundle]:
+def waiting_bundles(board: Board, method: str) -> list[LargeBundle]:
     """Those that `pack` has left for upload, and that submission.yml does not name yet."""
-    named = {bundle.sha256 for bundle in read_submission(method.folder).bundles}
+    named = {bundle.sha256 for bundle in read_submission(board.submissions / method).bundles}
     found = []
     for path in sorted((board.root / LOCAL_FOLDER).glob(f"*{BUNDLE_SUFFIX}")):
         name, *place = path.stem.rsplit(".", 3)
-        if name == method.id and len(place) == 3 and (sha256 := file_sha256(path)) not in named:
+        if name == method and len(place) == 3 and (sha256 := file_sha256(path)) not in named:
             found.append(LargeBundle(path, "/".join(place[:2]), place[2], sha256))
     return found
 
@@ -88,13 +89,14 @@ def with_bundles(text: str, where: str, bundles: list[RemoteBundle]) -> str:
     if list(before.bundles) == bundles:
         return text
     listed = {"bundles": [bundle.model_dump() for bundle in bundles]}
-    text = _FIELD.sub("", text.rstrip("\n") + "\n")
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    text = _FIELD.sub("", text.replace("\r\n", "\n").rstrip("\n") + "\n")
     text += yaml.safe_dump(listed, sort_keys=False, width=10_000) if bundles else ""
     try:
         if parse_yaml(text, where, Submission) == before.model_copy(
             update={"bundles": tuple(bundles)}
         ):
-            return text
+            return text.replace("\n", line_end)
     except UserError:
         pass
     raise UserError(
