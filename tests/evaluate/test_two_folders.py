@@ -12,6 +12,7 @@ from pytest import approx
 
 import spatialboard
 from tests.boards import new_board, snapshot
+from tests.challenges.contest import define
 from tests.commands import cells, run, table
 
 FRAMES = 12
@@ -181,6 +182,7 @@ def test_import_makes_a_task_that_scores_the_same(tmp_path):
         run("import", "maps", true, "--task", "mine/depth", *options, board=board)
     expected = scores(*words, *options)
     shutil.rmtree(true)
+    define(board, "mine", holdout=0)
     assert not list((board / "benchmarks").rglob("*.png"))
     run(
         "pack",

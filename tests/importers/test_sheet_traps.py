@@ -37,6 +37,7 @@ def test_a_misspelt_slice_stops_wherever_it_can_be_known(board):
     definition, meant = board / "benchmarks/b/benchmark.yml", "Did you mean 'lighting'?"
     lit = sheet(lambda n, a: {"lighting": "day"})
     edit(definition, "[test]", "[test], slices: [lihgting, weather]")
+    definition.write_text(definition.read_text() + "\nholdout: 0\n")
     assert meant in imported(board, "b/t", lit, expect=1)
     edit(definition, "lihgting", "lighting")
     imported(board, "b/t", lit)

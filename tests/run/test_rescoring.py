@@ -7,6 +7,7 @@ import pytest
 
 from spatialboard import shipped
 from spatialboard.forms.maps.predictions import Maps
+from spatialboard_evaluator.scorers import true_maps
 from spatialboard_evaluator.scorers.choice import ChoiceScorer
 from tests.boards import snapshot, submit
 from tests.commands import run
@@ -118,3 +119,15 @@ def test_a_broken_formula_takes_no_row_away(board, monkeypatch):
     err = run("score", board=board, expect=1).err
     assert "ZeroDivisionError in tests.run.test_rescoring, line" in err
     assert snapshot(board / "results") == before
+
+
+def test_rescoring_twenty_methods_reads_each_true_map_once(board, monkeypatch):
+    task, wall = room(board)
+    for n in range(20):
+        submit(board, task, f"wall{n}", Maps("depth", lambda _, n=n: flat_frame(2 + n)))
+    run("score", board=board)
+    np.save(wall, flat_frame(3).values)
+    opened, read = [], true_maps.read_depth
+    monkeypatch.setattr(true_maps, "read_depth", lambda *a, **k: opened.append(1) or read(*a, **k))
+    assert "bundles to score: 20" in run("score", board=board).err
+    assert len(opened) == len(task.items)
