@@ -57,7 +57,7 @@ def test_whoever_knows_every_live_answer_is_at_chance_on_the_final_part(recipe, 
         dealt = Assignment(recipe, {s: [ask(s, random) for _ in range(3)] for s in scenes})
         drawn = SceneDraw([dealt], (), MintSettings(), secret)
         live = drawn.live(drawn.after(None, MintRecord(), 0.5))
-        for balanced, apart in (("whole", ()), ("by part", live)):
+        for balanced, apart in (("whole", None), ("by part", drawn.pools(live))):
             [task] = assemble_sides(dealt, (), drawn.settings, secret, apart)
             known = Counter(d.truth["answer"] for d in task.drafts if d.scene in live)
             guess = min(sorted(known), key=known.get)
@@ -143,3 +143,21 @@ def test_splits_that_share_their_scenes_need_only_as_many_more_as_make_twenty(bo
     assert run("mint", folder, board=board).out.count("It has 16, and needs 4 more") == 2
     slopes(folder, 20, "relative-depth", val_scenes=0)
     assert "held out whole" not in run("mint", folder, "--replace", board=board).out
+
+
+def test_scenes_that_are_added_later_leave_the_earlier_questions_as_they_were(board, tmp_path):
+    """Balancing drops only questions with the commoner answer, so two editions would tell those."""
+
+    def questions():
+        task = open_board(board).task("slopes/relative-depth")
+        return {(item.scene, item.id) for item in task.items}
+
+    folder = slopes(tmp_path / "slopes", 24, "relative-depth", val_scenes=0)
+    run("mint", folder, board=board)
+    run("score", board=board)
+    for count in (44, 47):
+        before = questions()
+        run("mint", slopes(folder, count, "relative-depth", val_scenes=0), "--replace", board=board)
+        earlier = {scene for scene, _ in before}
+        assert {each for each in questions() if each[0] in earlier} == before < questions()
+    assert "Nothing changed" in run("mint", folder, board=board).out

@@ -18,7 +18,11 @@ from spatialboard.results.schema import stored_text
 from spatialboard_evaluator.authoring.mint import staging
 from spatialboard_evaluator.authoring.mint.captures import Scene, read_captures
 from spatialboard_evaluator.authoring.mint.contact_sheet import CONTACT_SHEET, write_sheet
-from spatialboard_evaluator.authoring.mint.open_scenes import assemble_sides, choose_open_scenes
+from spatialboard_evaluator.authoring.mint.open_scenes import (
+    Pools,
+    assemble_sides,
+    choose_open_scenes,
+)
 from spatialboard_evaluator.authoring.mint.recipe import DraftTask
 from spatialboard_evaluator.authoring.mint.record import (
     MintRecord,
@@ -65,11 +69,12 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
     }
     challenge = _challenge_of(board, request)
     holdout = _share_to_draw(request, record, challenge)
-    scene_draw = SceneDraw(assignments, opened, request.settings, secret)
     past = read_draw(board, request.name)
+    scene_draw = SceneDraw(assignments, opened, request.settings, secret)
+    scene_draw = scene_draw.with_additions(past, record)
     draw = scene_draw.after(past, record, holdout) if request.hidden else None
-    live = scene_draw.live(draw) if draw and holdout else set()
-    tasks, skipped = _assemble(scene_draw, live)
+    pools = scene_draw.pools(scene_draw.live(draw)) if draw and holdout else None
+    tasks, skipped = _assemble(scene_draw, pools)
     if not tasks:
         raise UserError(f"{request.captures}: no task can be made of these.", *report, *skipped)
     used = {
@@ -98,6 +103,7 @@ def mint_benchmark(board: Board, request: MintRequest) -> list[str]:
         update: dict[str, Any] = {"opened": not request.hidden, "frames": record.frames | used}
         update |= {"open_frames": tuple(sorted(public)), "holdout": holdout}
         update["units"] = record.units | scene_draw.units_by_frame()
+        update["additions"] = scene_draw.additions
         ending = _install(board, stage, request, record.model_copy(update=update))
     return [*report, *skipped, *ending]
 
@@ -152,14 +158,14 @@ def _share_to_draw(request: MintRequest, record: MintRecord, challenge: dict[str
     return float(challenge.get("holdout", 0 if request.settings.labels_published else HOLDOUT))
 
 
-def _assemble(drawn: SceneDraw, live: set[Scene]) -> tuple[list[DraftTask], list[str]]:
+def _assemble(drawn: SceneDraw, pools: Pools | None) -> tuple[list[DraftTask], list[str]]:
     tasks, skipped = [], []
     for assignment in drawn.assignments:
         if not assignment.scenes:
             skipped.append(f"Skipped {assignment.recipe.name}: {why_not(assignment)}.")
             continue
         skipped += left_out(assignment)
-        for task in assemble_sides(assignment, drawn.opened, drawn.settings, drawn.secret, live):
+        for task in assemble_sides(assignment, drawn.opened, drawn.settings, drawn.secret, pools):
             if task.drafts:
                 tasks.append(task)
             else:

@@ -4,7 +4,7 @@ The open split, the live part and the final part are assembled apart, each with 
 stream. Answers are balanced within each, so those of one say nothing of the others'.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from spatialboard_evaluator.authoring.mint.captures import Scene
@@ -19,6 +19,8 @@ OPEN_SPLIT = "val"
 
 # The scenes in each split, by the names of the task and the split.
 SplitScenes = dict[tuple[str, str], set[Scene]]
+# Hidden scenes are balanced together if they have the same name here.
+Pools = Mapping[Scene, tuple[str, ...]]
 
 
 def assemble_sides(
@@ -26,14 +28,15 @@ def assemble_sides(
     opened: Collection[Scene],
     settings: MintSettings,
     secret: SecretSeed,
-    live: Collection[Scene] = (),
+    pools: Pools | None = None,
 ) -> list[DraftTask]:
     """The recipe's tasks, with the items of the `opened` scenes as their open split."""
     hidden = assignment.proposals.keys() - opened
-    apart = hidden.intersection(live) if assignment.recipe.balances else set()
-    tasks = _assemble(assignment, hidden - apart, settings, secret)
-    if apart:
-        both = zip(tasks, _assemble(assignment, apart, settings, secret, "live"), strict=True)
+    names = {s: pools[s] if pools and assignment.recipe.balances else () for s in hidden}
+    tasks = _assemble(assignment, {s for s in hidden if not names[s]}, settings, secret)
+    for name in sorted(filter(None, set(names.values()))):
+        pool = {scene for scene in hidden if names[scene] == name}
+        both = zip(tasks, _assemble(assignment, pool, settings, secret, *name), strict=True)
         tasks = [replace(task, drafts=task.drafts + more.drafts) for task, more in both]
     if len(hidden) == len(assignment.scenes):
         return tasks

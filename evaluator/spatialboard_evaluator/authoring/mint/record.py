@@ -27,6 +27,8 @@ class MintRecord(Record):
     holdout: float = 0
     # The name that the draw of the parts has for each hidden frame's scene, by the frame's digest.
     units: dict[str, str] = Field(default_factory=dict)
+    # For the frames of scenes that were added after a `score`: with which addition, from 1.
+    additions: dict[str, int] = Field(default_factory=dict)
 
 
 def record_file(board: Board, name: str) -> Path:

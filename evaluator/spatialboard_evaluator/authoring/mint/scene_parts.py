@@ -1,14 +1,15 @@
 """Draws the live and the final part before answers are balanced, so that each is balanced alone.
 
 If a split were balanced as a whole, its live answers would tell how often each option is right in
-its final part.
+its final part. Scenes that are added after a `score` are balanced apart too. Balancing drops only
+questions with a commoner answer, so one that only one of two editions has would tell it.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from spatialboard_evaluator.authoring.mint.captures import Scene
-from spatialboard_evaluator.authoring.mint.open_scenes import assemble_sides, hidden_scenes
+from spatialboard_evaluator.authoring.mint.open_scenes import Pools, assemble_sides, hidden_scenes
 from spatialboard_evaluator.authoring.mint.record import MintRecord
 from spatialboard_evaluator.authoring.mint.scene_assignment import Assignment
 from spatialboard_evaluator.authoring.mint.secret_seed import SecretSeed
@@ -25,6 +26,8 @@ class SceneDraw:
     opened: Collection[Scene]
     settings: MintSettings
     secret: SecretSeed
+    # As in the record of the mint.
+    additions: Mapping[str, int] = field(default_factory=dict)
 
     def unit(self, scene: Scene) -> str:
         return scene_unit(self.secret.name("scene", scene.digest))
@@ -35,6 +38,24 @@ class SceneDraw:
     def live(self, draw: Draw) -> set[Scene]:
         scenes = (scene for each in self.assignments for scene in self.hidden(each))
         return {scene for scene in scenes if draw.units.get(self.unit(scene)) == "live"}
+
+    def pools(self, live: Collection[Scene]) -> Pools:
+        return {
+            scene: ("live",) * (scene in live) + (str(added),) * (added > 0)
+            for assignment in self.assignments
+            for scene in self.hidden(assignment)
+            for added in [max((self.additions.get(f.digest, 0) for f in scene.frames), default=0)]
+        }
+
+    def with_additions(self, past: Draw | None, record: MintRecord) -> "SceneDraw":
+        """New scenes are an addition if their recipe has been scored on a live part."""
+        additions, number = dict(record.additions), max(record.additions.values(), default=0) + 1
+        scored = self.live(past) if past and past.minted_for is None else set()
+        for assignment in (each for each in self.assignments if scored.intersection(each.scenes)):
+            for scene in self.hidden(assignment):
+                if not any(frame.digest in record.frames for frame in scene.frames):
+                    additions |= {frame.digest: number for frame in scene.frames}
+        return replace(self, additions=additions)
 
     def units_by_frame(self) -> dict[str, str]:
         scenes = (scene for each in self.assignments for scene in self.hidden(each))
@@ -75,10 +96,11 @@ class SceneDraw:
         return draw
 
     def _splits(self, live: Collection[Scene]) -> dict[SplitKey, set[str]]:
+        pools = self.pools(live)
         tasks = [
             task
             for each in self.assignments
             if each.scenes
-            for task in assemble_sides(each, self.opened, self.settings, self.secret, live)
+            for task in assemble_sides(each, self.opened, self.settings, self.secret, pools)
         ]
         return {key: set(map(self.unit, scenes)) for key, scenes in hidden_scenes(tasks).items()}
