@@ -35,21 +35,31 @@ class Receipt(Record):
     files: dict[str, str] = Field(default_factory=dict)
 
 
+def _read_receipt(path: Path) -> Receipt:
+    try:
+        return Receipt.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Receipt()
+
+
 @dataclass(frozen=True)
 class _Place:
     task: Task
     folder: Path
     # Holds archives on their way, and receipts.
     store: Path
+    # Whether the user chose the folder, so that other tasks may be in it too.
+    is_elsewhere: bool
 
     def receipt_file(self, task: Task) -> Path:
         return self.store / f"{task.benchmark.name}.{task.name}.json"
 
     def receipt(self, task: Task) -> Receipt:
-        try:
-            return Receipt.model_validate_json(self.receipt_file(task).read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return Receipt()
+        return _read_receipt(self.receipt_file(task))
+
+    def files_of_others(self) -> set[str]:
+        paths = set(self.store.glob("*.json")) - {self.receipt_file(self.task)}
+        return {name for path in paths if self.is_elsewhere for name in _read_receipt(path).files}
 
     def archive(self, entry: Download) -> Path:
         return self.store / f"{_key(entry)}.whole"
@@ -68,8 +78,9 @@ def download(board: Board, task: Task, inputs: Path | None, by_hand: Sequence[Pa
         raise UserError(
             f"{task.id} is closed, so it has no inputs to download.", *_pages(task.downloads)
         )
-    place = _Place(task, inputs or task.folder, (inputs or board.root) / STORE)
+    place = _Place(task, inputs or task.folder, (inputs or board.root) / STORE, inputs is not None)
     is_whole = bool(task.input_files) and not place.missing()
+    is_whole &= place.files_of_others().isdisjoint(task.input_files)
     begun = place.receipt_file(task).exists() or any(
         place.archive(entry).exists() for entry in task.downloads
     )
@@ -83,7 +94,7 @@ def download(board: Board, task: Task, inputs: Path | None, by_hand: Sequence[Pa
                 with problems.collect():
                     if not place.has(entry):
                         _fetch_and_unpack(place, entry)
-    _conclude(place, elsewhere=inputs is not None)
+    _conclude(place)
 
 
 @contextmanager
@@ -153,7 +164,14 @@ def _unpack(place: _Place, entry: Download, path: Path, name: str) -> None:
     with archives.opened(path, name) as everything:
         members = archives.below(everything, task.input_files, entry.folder, task.name, name)
         members = [member for member in members if member.name.lower() not in own]
-        done = unpack(members, place.folder, receipt.files, name)
+        others = place.files_of_others()
+        earlier = {file: sha256 for file, sha256 in receipt.files.items() if file not in others}
+        done = unpack(members, place.folder, earlier, name)
+    if taken := others.intersection(done.kept, task.input_files):
+        raise UserError(
+            f"{place.folder}: holds another task's {examples(sorted(taken))}, and those of "
+            f"{task.id} differ. Give each task its own folder as --inputs."
+        )
     # An archive that is listed again later must be unpacked again.
     for key in receipt.archives.keys() - map(_key, task.downloads):
         del receipt.archives[key]
@@ -171,7 +189,7 @@ def _unpack(place: _Place, entry: Download, path: Path, name: str) -> None:
         )
 
 
-def _conclude(place: _Place, elsewhere: bool) -> None:
+def _conclude(place: _Place) -> None:
     task, missing = place.task, place.missing()
     pages = _pages(task.downloads)
     if missing or (pages and not task.input_files and not place.receipt(task).archives):
@@ -190,7 +208,7 @@ def _conclude(place: _Place, elsewhere: bool) -> None:
         say(f"{task.id} has its {files} in {place.folder}.")
     else:
         say(f"The items of {task.id} name no files, and nothing more is listed to download.")
-    if elsewhere:
+    if place.is_elsewhere:
         say(f"Pass --inputs {place.folder} to `items` and `pack`.")
 
 

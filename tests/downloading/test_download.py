@@ -325,3 +325,14 @@ def test_another_tasks_entry_is_not_fetched(board, server):
     offer(board, server, zipped(FILES), tasks=["whic"])
     assert "Did you mean 'which'" in download(board, expect=1)
     assert server.requests == []
+
+
+def test_another_tasks_files_of_the_same_names_do_not_pass_for_the_inputs(board, server, tmp_path):
+    add_quiz(board, "quiz/other")
+    server.files = {"/which.zip": zipped(FILES), "/other.zip": zipped(dict.fromkeys(FILES, b"x"))}
+    urls = ({"url": f"{server.url}/{name}.zip", "tasks": [name]} for name in ("which", "other"))
+    list_inputs(board, *urls)
+    run("download", "quiz/other", "--inputs", disk := tmp_path / "disk", board=board)
+    for _ in range(2):
+        assert "its own folder" in download(board, "--inputs", disk, expect=1)
+    assert {(disk / name).read_bytes() for name in FILES} == {b"x"}
