@@ -6,9 +6,10 @@ import subprocess
 import pytest
 
 from spatialboard import github
+from spatialboard.check.trials import Scratch
 from tests.challenges.contest import IDS, column, define, enter
 from tests.github.stand_in import FORMER_HOME, HOME
-from tests.run.lab import edit, git, set_clock
+from tests.run.lab import configure, edit, git, set_clock
 
 
 def test_one_that_takes_no_comment_holds_up_no_other(hub, people, open_door):
@@ -113,3 +114,24 @@ def test_a_mark_counts_if_it_was_sent_in_time_and_only_then(hub, people, open_do
 def test_each_of_githubs_addresses_names_the_repository(start):
     assert github.repository_name(f"{start}{HOME}.git") == HOME
     assert github.repository_name(f"{start.replace('github', 'notgithub')}{HOME}.git") is None
+
+
+def test_those_that_wait_are_not_checked_again_until_that_could_help(hub, people, monkeypatch):
+    people.maintain(lambda root: configure(root, quota={"tries": 1, "days": 30}))
+    set_clock(monkeypatch, "2027-03-01", made=people.scorer)
+    first, second = people.enter("ada", "a"), people.enter("ada", "b")
+    for number in (first, second):
+        hub.review(number, "boss")
+    people.score()
+    waiting = people.enter("eve", "c")
+    people.score()
+    with monkeypatch.context() as patch:
+        patch.setattr(Scratch, "trial", None)
+        assert people.score().err.splitlines()[:2] == [
+            f"Pull request {second}: is still turned away.",
+            f"Pull request {waiting}: It waits for a maintainer's approval, and is then merged "
+            "and scored.",
+        ]
+    set_clock(monkeypatch, "2027-04-01")
+    people.score()
+    assert column(people.scorer) == {"a": 100, "b": 100}

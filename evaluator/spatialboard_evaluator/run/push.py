@@ -30,7 +30,7 @@ def score_and_push(board: Board, run: ScoreOptions) -> RunSummary:
     commit = upstream.fetch()
     _mention_unpushed(upstream, commit, run.say)
     desk = Desk(board, upstream, run.say, run.dry)
-    commit = desk.admit(commit)
+    commit = desk.admit(commit, thorough=run.dry or run.finalize is not None)
     if run.finalize and desk.outstanding:
         raise UserError(
             "A final ranking can never be changed, and this one could lack an entry. Approve or "

@@ -20,7 +20,7 @@ _MOST_REASONS = 20
 def refusal(head: str, reasons: Iterable[str]) -> str:
     plain = (one_line(each.encode(errors="replace").decode())[:1000] for each in reasons)
     listed = [f"- `{reason.replace('`', chr(39))}`" for reason in plain][:_MOST_REASONS]
-    ending = "This pull request stays open, and is checked again at each run."
+    ending = "It stays open, and is checked again daily, or when it or the board changes."
     return "\n".join([f"**Commit {head[:10]} was not merged.**", "", *listed, "", ending])
 
 

@@ -27,6 +27,8 @@ class Notes(Record):
     received: dict[int, tuple[str, datetime]] = Field(default_factory=dict)
     # By pull request: the mark of the last comment.
     said: dict[int, str] = Field(default_factory=dict)
+    # By open pull request: the situation in which it was last found not to be ready.
+    held: dict[int, str] = Field(default_factory=dict)
     # Merged pull requests about which there is no more to say.
     finished: set[int] = Field(default_factory=set)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from spatialboard import github
+from spatialboard.board.config import Config
 from spatialboard.board.folder import Board
 from spatialboard.check.trials import Trial
 from spatialboard.results.finals import phase_of, read_finals
@@ -52,9 +53,9 @@ def _deadlines_passed(board: Board) -> dict[str, datetime]:
     }
 
 
-def lacks_approval(board: Board, home: str, request: OpenRequest) -> str | None:
+def lacks_approval(config: Config, home: str, request: OpenRequest) -> str | None:
     """Why it waits for a maintainer, if it does."""
-    maintainers, latest = board.config.maintainers, {}
+    maintainers, latest = config.maintainers, {}
     for review in github.every(f"repos/{home}/pulls/{request.number}/reviews"):
         who = (review["user"] or {}).get("login", "").lower()
         if who in maintainers and review["state"] not in ("COMMENTED", "PENDING"):
@@ -62,7 +63,7 @@ def lacks_approval(board: Board, home: str, request: OpenRequest) -> str | None:
     if any(review["state"] == "CHANGES_REQUESTED" for review in latest.values()):
         return "A maintainer has asked for changes, so it waits for their approval."
     # GitHub lets nobody approve their own pull request.
-    if board.config.admission == "all" or request.author in maintainers:
+    if config.admission == "all" or request.author in maintainers:
         return None
     if not (approvals := [each for each in latest.values() if each["state"] == "APPROVED"]):
         return "It waits for a maintainer's approval, and is then merged and scored."

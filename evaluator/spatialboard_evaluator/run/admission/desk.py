@@ -16,6 +16,7 @@ from spatialboard.board.records import parse_yaml
 from spatialboard.check.trials import Scratch, Trial
 from spatialboard.errors import UserError
 from spatialboard.opening import open_board
+from spatialboard.results.fingerprints import digest
 from spatialboard_evaluator.run.admission import answers, decisions
 from spatialboard_evaluator.run.admission.conversations import Conversations
 from spatialboard_evaluator.run.admission.merging import TurnedAway, tried_merge
@@ -31,6 +32,11 @@ from spatialboard_evaluator.run.upstream import ATTEMPTS, Upstream
 _PATIENCE = timedelta(180)
 
 
+def _situation(request: OpenRequest, obstacle: str | None) -> str:
+    """With the day, since a try may come free, or a challenge open."""
+    return digest([request.head, request.description, obstacle, clock.today().isoformat()])
+
+
 class Desk:
     def __init__(self, board: Board, upstream: Upstream, say: Say, dry: bool) -> None:
         self.board, self.upstream, self.say, self.dry = board, upstream, say, dry
@@ -40,7 +46,7 @@ class Desk:
         # Why an entry that belongs in a final ranking may not be merged yet.
         self.outstanding: list[str] = []
 
-    def admit(self, base: str) -> str:
+    def admit(self, base: str, thorough: bool) -> str:
         """Merges what may be merged, and returns the branch's commit after that."""
         git, self.base = self.upstream.git, base
         text = git.raw("cat-file", "blob", f"{base}:./{CONFIG_FILE}").decode("utf-8-sig", "replace")
@@ -55,7 +61,8 @@ class Desk:
             self.talk = talk = Conversations(home, notes, self.dry)
             for request in open_requests(talk, self.upstream.ref.removeprefix("refs/heads/")):
                 with self._on_its_own(request.number):
-                    self._consider(talk, request)
+                    if thorough or not self._is_still_held(talk, request):
+                        self._consider(talk, request)
         return self.base
 
     def answer(self, scored: Board, history: History) -> None:
@@ -107,7 +114,20 @@ class Desk:
         _ = History(self.upstream.git, self.base, self.upstream.remote).is_whole
         return Scratch(self.upstream.git, self.board.private.resolve() / "checkout" / "trial")
 
+    def _is_still_held(self, talk: Conversations, request: OpenRequest) -> bool:
+        """Checking the whole board for each would let many that wait slow down the rest."""
+        if (noted := talk.notes.held.get(request.number)) is None:
+            return False
+        if noted == _situation(request, self.base):
+            self.say(f"Pull request {request.number}: is still turned away.")
+            return True
+        why = decisions.lacks_approval(self.config, talk.home, request)
+        if is_same := noted == _situation(request, why):
+            self.say(f"Pull request {request.number}: {why}")
+        return is_same
+
     def _consider(self, talk: Conversations, request: OpenRequest) -> None:
+        talk.notes.held.pop(request.number, None)
         self.upstream.fetch_commit(request.head)
         try:
             if not any(self._settle(talk, request) for _ in range(ATTEMPTS)):
@@ -116,6 +136,7 @@ class Desk:
             self.say(f"Pull request {request.number}: is turned away. {why.problems[0]}")
             refusal = answers.refusal(request.head, why.problems)
             talk.tell(request.number, [request.head, why.problems], refusal)
+            talk.notes.held[request.number] = _situation(request, self.base)
 
     def _settle(self, talk: Conversations, request: OpenRequest) -> bool:
         """False if the branch has moved meanwhile, so that it must be checked again."""
@@ -123,10 +144,11 @@ class Desk:
             return True
         request = decisions.in_time(trial, talk, request)
         about = f"Pull request {request.number}:"
-        if why := decisions.lacks_approval(trial.board, talk.home, request):
+        if why := decisions.lacks_approval(trial.board.config, talk.home, request):
             is_finalist = decisions.brings_finalists(trial)
             (self._leave if is_finalist else self.say)(f"{about} {why}")
             talk.tell(request.number, [request.head, why], answers.waiting(request.head, why))
+            talk.notes.held[request.number] = _situation(request, why)
         elif self.dry:
             self.say(f"{about} would be merged.")
         elif not request.is_unchanged(talk.home):
