@@ -106,6 +106,34 @@ def test_the_points_of_a_missing_frame_lie_at_the_camera(tmp_path, scorer_of):
     assert (terms["point_rel"].tolist(), terms["mine"].tolist()) == ([[0, 1]], [[1, 0]])
 
 
+@pytest.mark.parametrize("power", [1, 0.3])
+@pytest.mark.parametrize("camera", [None, CAMERA])
+def test_a_formula_may_do_without_points(tmp_path, scorer_of, camera, power):
+    def either(px):
+        return px.true**power if px.point_error is None else (px.point_error, px.point_ratio)
+
+    metric = replace(MINE, per_pixel=either, per_item=lambda *means: sum(means))
+    scorer = scorer_of(dense_task(tmp_path, [TRUE]), metric, DENSE["abs_rel"])
+    found = {name: terms.item() for name, terms in scorer.score(maps([PREDICTED], camera)).items()}
+    expected = 2.5 / 3 + 4.5 / 3 if camera else (1 + 2**power + 4**power) / 3
+    assert found == approx({"mine": expected, "abs_rel": 2.5 / 3})
+
+
+def test_a_formula_that_works_in_place_changes_no_other_score(tmp_path, scorer_of):
+    def in_centimetres(px):
+        error, true = px.error, px.true
+        error *= 100
+        true *= 100
+        return error + true
+
+    other = replace(MINE, name="other", per_pixel=lambda px: px.xp.tanh(px.error))
+    task = dense_task(tmp_path, [TRUE.astype("f8")])
+    scorer = scorer_of(task, replace(MINE, per_pixel=in_centimetres), other, DENSE["abs_rel"])
+    for terms in scorer.score_each([maps([PREDICTED])] * 2):
+        found = {name: each.item() for name, each in terms.items()}
+        assert found == approx({"mine": 1100 / 3, "other": np.tanh(4) / 3, "abs_rel": 2.5 / 3})
+
+
 def test_a_formula_that_averages_pixels_is_named(tmp_path, scorer_of):
     metric = replace(MINE, per_pixel=lambda px: px.error.mean())
     with pytest.raises(UserError, match=r"'mine'.* one value per pixel"):

@@ -17,7 +17,7 @@ from spatialboard_evaluator.scorers.alignment import fit
 from spatialboard_evaluator.scorers.devices import Device
 from spatialboard_evaluator.scorers.filling import filled
 from spatialboard_evaluator.scorers.pixel_steps import OnImage, PixelSteps
-from spatialboard_evaluator.scorers.pixels import can_be_fused, term_count
+from spatialboard_evaluator.scorers.pixels import can_be_fused, term_count, without_points
 from spatialboard_evaluator.scorers.points import RayPairs, Rays, boundary_f1, moves_points, rays_of
 from spatialboard_evaluator.scorers.resampling import Resampler
 
@@ -73,12 +73,21 @@ class FrameScorer:
         return {metric for metric in self.term_counts if not term_count(metric, with_points=False)}
 
     @cached_property
+    def _without_points(self) -> dict[Metric, Metric]:
+        return {m: other for m in self.metrics if m.per_pixel and (other := without_points(m))}
+
+    @cached_property
+    def _summed(self) -> tuple[Metric, ...]:
+        """Whether a method has points is known only after its last frame, so both are summed."""
+        return *(m for m in self.metrics if m.per_pixel), *self._without_points.values()
+
+    @cached_property
     def _fused(self) -> tuple[Metric, ...]:
-        return tuple(metric for metric in self.metrics if metric.per_pixel and can_be_fused(metric))
+        return tuple(filter(can_be_fused, self._summed))
 
     @cached_property
     def _unfused(self) -> tuple[Metric, ...]:
-        return tuple(m for m in self.metrics if m.per_pixel and m not in self._fused)
+        return tuple(metric for metric in self._summed if metric not in self._fused)
 
     def is_complete(self, values: Array) -> Array:
         """For each of (frames, h, w, channels) maps, whether all of its pixels are predicted."""
@@ -97,8 +106,10 @@ class FrameScorer:
         batch, sums = self._hastily(true, predicted[0], size, part, cameras) or self._with_care(
             true, predicted, size, part, cameras
         )
-        if self._unfused:
-            sums = xp.concat([sums, summed_stepwise(self._steps.terms, batch, self._unfused)[2:]])
+        for metric in self._unfused:
+            # It may work in place, and other metrics and methods are scored on the same truth.
+            apart = batch._replace(true=xp.asarray(batch.true, copy=True))
+            sums = xp.concat([sums, summed_stepwise(self._steps.terms, apart, (metric,))[2:]])
         pixels, ones = sums[0], xp.ones_like(sums[0])
 
         coverage = sums[1] / pixels
@@ -125,9 +136,9 @@ class FrameScorer:
         edges = first.boundary_f1 if BOUNDARY_F1 in self.metrics else None
         frames = Frames(namespace(table), first.invalid > 0, fov_error, first.coverage, edges)
         found = {m: m.per_item(frames) for m in self.metrics if m.per_item and not m.per_pixel}
-        for metric, count in self.term_counts.items():
-            own = tuple(means.pop(0) for _ in range(count))
-            # Whether any frame has points is known only now, so their metrics were summed anyway.
+        terms = {m: tuple(means.pop(0) for _ in range(n)) for m, n in self.term_counts.items()}
+        for metric in (metric for metric in self.metrics if metric.per_pixel):
+            own = terms[metric if with_points else self._without_points.get(metric, metric)]
             if own and (with_points or metric not in self._need_points):
                 found[metric] = metric.per_item(*own) if metric.per_item else own
         return found

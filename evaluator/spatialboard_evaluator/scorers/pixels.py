@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -45,6 +46,22 @@ def term_count(metric: Metric, *, with_points: bool) -> int:
             "alone. Return the terms whose means you need, and combine those in per_item."
         )
     return len(together)
+
+
+@quietly
+def without_points(metric: Metric) -> Metric | None:
+    """Its formula with no points to see, if it looks for them and can also do without."""
+    asked: list[bool] = []
+    predicted, true = np.ones((2, 1, 1, 1), np.float32)
+    try:
+        terms = Pixels(namespace(true), predicted, true, asked.append).terms(metric)
+    except Exception:  # That shows when a method without points is scored.
+        return None
+    if not (asked and terms):
+        return None
+    return replace(
+        metric, per_pixel=lambda px: replace(px, point_distance=lambda _: None).terms(metric)
+    )
 
 
 def median(maps: Array, mask: Array) -> Array:
