@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from PIL import Image
 from pytest import approx
 from scipy.ndimage import distance_transform_edt, map_coordinates
 
@@ -10,6 +9,7 @@ from spatialboard.forms.maps.predictions import Grid, Maps, WholeMap
 from spatialboard.forms.maps.protocols import Window
 from spatialboard_evaluator.scorers.resampling import Resampler
 from tests.boards import add_task, new_board
+from tests.real_frames import real_frame
 from tests.scorers.made_maps import points_of
 from tests.scoring import maps
 
@@ -83,10 +83,10 @@ def noisy(rng, depth, blank=0.01):
 
 @pytest.mark.parametrize("blank", [0, 0.01])
 @pytest.mark.parametrize("alignment", ALIGNMENTS)
-def test_real_frames_match_plain_numpy(tmp_path, values, shared, alignment, blank):
-    files = sorted(shared.glob("data/rgbd/*/raw_depth.png"))
-    depths = [np.asarray(Image.open(file)) / np.float32(1000) for file in files]
-    assert len(depths) == 5 and any((depth == 0).any() for depth in depths)
+def test_real_frames_match_plain_numpy(tmp_path, values, alignment, blank):
+    windows = [(0, 0, 640, 480), (101, 20, 640, 480), (300, 150, 413, 301)]
+    depths = [real_frame(*window)[1] / np.float32(1000) for window in windows]
+    assert all((depth == 0).any() for depth in depths)
     rng = np.random.default_rng(0)
     predicted = [noisy(rng, depth, blank) for depth in depths]
     expected = mean_of([plainly(p, g, alignment) for p, g in zip(predicted, depths, strict=True)])
