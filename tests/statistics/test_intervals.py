@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -23,6 +25,25 @@ def correlated_errors(rng, rows, scenes):
     """Lognormal (σ = 1) scene errors, each shared by the scene's frames. The mean is e^½."""
     of_scene = np.repeat(rng.lognormal(0, 1, (rows, scenes)), FRAMES, axis=1)
     return of_scene * rng.uniform(0.7, 1.3, of_scene.shape)
+
+
+@pytest.mark.parametrize("scenes", [3, 777, 4801])
+def test_draws_are_those_of_one_generator_per_block(scenes):
+    values, step = np.random.default_rng(0).random(scenes), 2**22 // scenes
+    expected = [
+        values[np.random.default_rng([5, block]).integers(scenes, size=(rows, scenes))].sum(1)
+        for block, rows in enumerate(np.diff([*range(0, 2000, step), 2000]))
+    ]
+    assert bootstrap.resample(values[None, None], 5)[0, 0] == approx(np.hstack(expected), rel=1e-12)
+
+
+def test_many_scenes_take_little_more_memory_than_a_byte_per_count():
+    values = np.random.default_rng(0).random((1, 9, 4800))
+    tracemalloc.start()
+    bootstrap.resample(values, seed=4800)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * 4800 * bootstrap.DRAWS
 
 
 @pytest.mark.parametrize("scenes", [76, 24])

@@ -13,16 +13,26 @@ TAIL = DRAWS // 40
 # How far from the mean, in standard errors, a studentised interval may reach.
 MOST_ERRORS = 12
 Z_95 = 1.959963984540054
-# Draws are made in blocks of about this many counts, to bound memory on a large task.
+# Each block of about this many counts has its own seed, so another size would move the intervals.
 _BLOCK = 1 << 22
+# Counts are kept as bytes, and only about this many at a time are held in a wider type.
+_PIECE = 1 << 18
 
 
 @lru_cache(maxsize=64)
 def _counts(seed: int, scenes: int, block: int, draws: int) -> NDArray[np.uint8]:
     """How often each scene (columns) is picked in each draw (rows)."""
-    picks = np.random.default_rng([seed, block]).integers(scenes, size=(draws, scenes))
-    picks += np.arange(draws)[:, None] * scenes
-    return np.bincount(picks.ravel(), minlength=picks.size).astype(np.uint8).reshape(picks.shape)
+    random, counts = np.random.default_rng([seed, block]), np.empty((draws, scenes), np.uint8)
+    for piece in _pieces(counts):
+        picks = random.integers(scenes, size=piece.shape)
+        picks += np.arange(len(piece))[:, None] * scenes
+        piece[:] = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+    return counts
+
+
+def _pieces(counts: NDArray[np.uint8], least_rows: int = 1) -> list[NDArray[np.uint8]]:
+    rows = max(least_rows, _PIECE // counts.shape[1])
+    return [counts[start : start + rows] for start in range(0, len(counts), rows)]
 
 
 def resample(statistics: Floats, seed: int) -> Floats:
@@ -46,7 +56,9 @@ def _weighted_sums(statistics: Floats, seed: int) -> NDArray[np.floating]:
     step = max(1, _BLOCK // scenes)
     for block, start in enumerate(range(0, DRAWS if len(flat) else 0, step)):
         counts = _counts(seed, scenes, block, min(step, DRAWS - start))
-        sums[:, start : start + step] = flat @ counts.astype(flat.dtype).T
+        # A piece as large as the statistics keeps the product fast when there are many methods.
+        products = [flat @ piece.astype(flat.dtype).T for piece in _pieces(counts, len(flat))]
+        np.concatenate(products, axis=1, out=sums[:, start : start + step])
     return sums.reshape(*shape, DRAWS)
 
 
