@@ -80,7 +80,7 @@ class Traced:
     __xor__ = __rxor__ = _logic("^")
 
     def __invert__(self) -> "Traced":
-        return self ^ True
+        return self ^ (True if self.dtype == BOOL else ~self.dtype.type(0))
 
     def __neg__(self) -> "Traced":
         return _floats_only(self) * -1
@@ -117,9 +117,11 @@ def _constant(value: Any, dtype: np.dtype[Any]) -> Traced:
 
 
 def _alike(*values: Any) -> list[Traced]:
-    """In one type. As in torch, a plain number takes that of the arrays beside it."""
+    """In one type. As in torch, a plain number takes that of the arrays beside it, if it can."""
     dtype = np.result_type(BOOL, *(v.dtype for v in values if isinstance(v, Traced)))
     if dtype == BOOL and not all(isinstance(v, Traced | bool | np.bool_) for v in values):
+        dtype = FLOAT64
+    if dtype.kind in "iu" and any(isinstance(v, float | np.floating) for v in values):
         dtype = FLOAT64
     return [astype(v, dtype) if isinstance(v, Traced) else _constant(v, dtype) for v in values]
 
@@ -251,9 +253,9 @@ FUNCTIONS: Any = SimpleNamespace(
     clip=Traced.clip,
     exp=exp,
     full_like=full_like,
-    isfinite=lambda x: abs(x) < math.inf,
-    isinf=lambda x: abs(x) == math.inf,
-    isnan=lambda x: x != x,
+    isfinite=lambda x: abs(_floats(x)) < math.inf,
+    isinf=lambda x: abs(_floats(x)) == math.inf,
+    isnan=lambda x: _floats(x) != x,
     log=log,
     log_of_normal=log_of_normal,
     log2=lambda x: log(x) / math.log(2),

@@ -50,6 +50,16 @@ def test_logarithms_and_powers_are_right_to_the_last_digits(name, dtype):
     np.testing.assert_allclose(found, expected, 3 * info.eps, info.smallest_subnormal)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i4", ">i8"])
+def test_integers_meet_fractions_as_in_numpy(dtype):
+    def formula(x):
+        return x >= 0.5, x * 0.5, x == 2.5, ~x, x + 1, namespace(x).isfinite(x)
+
+    whole = np.arange(22).astype(dtype).reshape(2, 11)
+    for found, expected in zip(mapped(formula, whole), formula(whole), strict=True):
+        np.testing.assert_array_equal(found, expected, strict=True)
+
+
 def test_every_half_precision_number_is_widened_as_numpy_does():
     halves = np.arange(65536, dtype="u2").view("f2").reshape(128, -1, 2)
     for each in halves, halves[:, ::3], halves.astype(">f2"):

@@ -68,6 +68,13 @@ def test_a_formula_is_fused_or_else_still_right(tmp_path, scorer_of, formula, is
     assert can_be_fused(metric) == is_fused
 
 
+@pytest.mark.parametrize("name", ["isnan", "isinf", "isfinite"])
+def test_a_test_of_a_plain_number_is_left_to_numpy(name):
+    """Python's own False would give −1 under `~`."""
+    metric = replace(MINE, per_pixel=lambda px: px.error * ~getattr(px.xp, name)(2.0))
+    assert not can_be_fused(metric)
+
+
 def test_every_formula_of_our_own_is_fused():
     assert all(can_be_fused(metric) for metric in DENSE.values() if metric.per_pixel)
 
