@@ -1,4 +1,4 @@
-"""Our own decoding of 16-bit PNG against Pillow's."""
+"""Our own decoding of PNG against Pillow's, and files with damage that Pillow would miss."""
 
 import struct
 import zlib
@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from spatialboard.errors import UserError
-from spatialboard.forms.maps.measured_depth import open_depth, read_depth
+from spatialboard.forms.maps.measured_depth import open_depth, read_depth, read_mask
 
 
-def write_png(path, rows, after=b""):
-    """Each row is its filter's number, and then two bytes per pixel."""
-    header = struct.pack(">IIBBBBB", rows.shape[1] // 2, len(rows), 16, 0, 0, 0, 0)
+def write_png(path, rows, after=b"", header=None):
+    """Each row is its filter's number, and then by default two bytes per pixel."""
+    header = struct.pack(">IIBBBBB", *header or (rows.shape[1] // 2, len(rows), 16, 0, 0, 0, 0))
     deflated = zlib.compress(rows.tobytes())
     chunks = b"IHDR" + header, b"IDAT" + deflated[:5], b"IDAT" + deflated[5:], b"IEND"
     framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
@@ -41,3 +41,24 @@ def test_an_unknown_filter_or_a_missing_row_is_damage(tmp_path):
     for path in tmp_path / "a.png", write_png(tmp_path / "b.png", rows):
         with pytest.raises(UserError, match="cut short or damaged"):
             read_depth(path, 1)
+
+
+# The pass of each pixel of an interlaced image, as PNG's specification draws it.
+ADAM7 = "16462646 77777777 56565656 77777777 36463646 77777777 56565656 77777777"
+
+
+@pytest.mark.parametrize("interlaced", [0, 1])
+@pytest.mark.parametrize(("width", "height"), [(1, 2), (3, 9), (13, 5), (17, 16)])
+@pytest.mark.parametrize(
+    ("bits", "colour", "channels"), [(1, 0, 1), (8, 0, 1), (16, 0, 1), (8, 2, 3), (8, 6, 4)]
+)
+def test_any_png_is_read_only_with_all_its_rows(
+    tmp_path, bits, colour, channels, width, height, interlaced
+):
+    passes = np.tile([[*map(int, row)] for row in ADAM7.split()], (3, 3))[:height, :width]
+    counts = [n for each in range(8) for n in (passes * interlaced == each).sum(1) if n]
+    rows = [np.uint8([0, *np.packbits(np.ones(n * bits * channels, bool))]) for n in counts]
+    path, header = tmp_path / "a.png", (width, height, bits, colour, 0, 0, interlaced)
+    assert read_mask(write_png(path, np.hstack(rows), header=header)).sum() == width * height
+    with pytest.raises(UserError, match="cut short or damaged"):
+        read_mask(write_png(path, np.hstack(rows[:-1]), header=header))

@@ -27,6 +27,13 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _END = b"\0\0\0\0IEND\xaeB`\x82"
 # Each row starts with its filter. None and Sub do not refer to the row above.
 _SUB, _PAETH = 1, 4
+# By colour type.
+_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
+# The passes of an interlaced image: the first column and row, and the steps to the next ones.
+_PASSES = (
+    *((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4)),
+    *((0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)),
+)
 
 
 def open_png(path: str) -> Container:
@@ -49,13 +56,14 @@ def open_png(path: str) -> Container:
 
     def filtered(rows: int) -> Array:
         row_bytes = 1 + 2 * width
-        inflated = isal_zlib.decompressobj().decompress(_deflated_rows(data()), rows * row_bytes)
-        return np.frombuffer(inflated, np.uint8).reshape(rows, row_bytes)
+        return np.frombuffer(_inflated(data(), rows * row_bytes), np.uint8).reshape(rows, row_bytes)
 
     def decode() -> Array:
         with decoding("a PNG image"):
             if not usual:
-                _deflated_rows(whole := data())
+                # Pillow checks no checksum of the pixels, and gives zeros for missing rows.
+                size = _filtered_bytes(width, height, bits * _CHANNELS[colour], interlaced)
+                _inflated(whole := data(), size)
                 return with_pillow(io.BytesIO(whole), mode=None if deep else "L")
             rows = filtered(height)
         return _unfiltered(rows)
@@ -129,6 +137,22 @@ def _window(filtered: NDArray[np.uint8], box: Box) -> NDArray[Any]:
     first = int(np.flatnonzero(filtered[: top + 1, 0] <= _SUB).max(initial=0))
     corner = filtered[first : top + rows, : 1 + 2 * (left + columns)]
     return _unfiltered(corner)[-rows:, -columns:, None]
+
+
+def _filtered_bytes(width: int, height: int, pixel_bits: int, interlaced: int) -> int:
+    total = 0
+    for left, top, across, down in _PASSES if interlaced else [(0, 0, 1, 1)]:
+        if columns := len(range(left, width, across)):
+            total += len(range(top, height, down)) * (1 + (columns * pixel_bits + 7) // 8)
+    return total
+
+
+def _inflated(data: bytes, size: int) -> bytes:
+    """The first so many bytes of the filtered rows."""
+    rows = isal_zlib.decompressobj().decompress(_deflated_rows(data), size)
+    if len(rows) < size:
+        raise damaged("a PNG image")
+    return rows
 
 
 def _deflated_rows(data: bytes) -> bytes:
