@@ -9,6 +9,7 @@ import itertools
 import json
 import os
 import struct
+import threading
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,7 +39,7 @@ class Journal:
             ) from None
         # By position: its record's offset and length.
         self.spans: dict[int, tuple[int, int]] = {}
-        self._file = _opened(path)
+        self._file, self._reading = _opened(path), threading.Lock()
         header = _header(about)
         # Release 0.1.0 did not record the items' wording.
         released = _header({name: about[name] for name in about if name != "wording"})
@@ -87,10 +88,11 @@ class Journal:
         self.spans[position] = offset, len(record)
 
     def read(self, position: int) -> bytes:
-        """Empty for an item that failed or was left out."""
+        """Empty for an item that failed or was left out. Several threads may read at once."""
         offset, length = self.spans.get(position, (0, 0))
-        self._file.seek(offset)
-        return self._file.read(length)
+        with self._reading:
+            self._file.seek(offset)
+            return self._file.read(length)
 
     def close(self, *, finished: bool = False) -> None:
         self._file.close()
