@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from perf import bundles, commands, crowd, dense, folders, packing
+from perf import bundles, commands, crowd, dense, folders, packing, workflows
 
 SECTIONS = {
     "dense": dense,
@@ -19,6 +19,7 @@ SECTIONS = {
     "packing": packing,
     "crowd": crowd,
     "commands": commands,
+    "workflows": workflows,
 }
 
 parser = argparse.ArgumentParser(prog="python -m perf")

@@ -108,7 +108,7 @@ def _one_method(folder, sources, sizes):
             if abs(printed - round(value, decimals[name])) > 1.01 * 10 ** -decimals[name]:
                 raise SystemExit(f"{name} is {printed}, and the plain loop's is {value}.")
     title = f"Bundles of smooth 1280×720 maps, at {100 * share:.0f} % of their size"
-    timing.heading(title, "Work", *(f"{n:,} frames" for n in sizes), "A further frame", "Faster")
+    timing.heading(title, "Work", *(f"{n:,} frames" for n in sizes), "Per further frame", "Faster")
     for name, timings in found.items():
         timing.compared(name, sizes, timings, found["Plain loop"] if "score" in name else None)
 
@@ -122,7 +122,7 @@ def _many_methods(folder, sources, sizes):
             _fetched(root, f"m{methods}")
             if methods in found:
                 found[methods][size] = _score(root, methods, repeats=2)
-    columns = (*(f"{size:,} frames" for size in sizes), "A further frame, per method")
+    columns = (*(f"{size:,} frames" for size in sizes), "Per further frame and method")
     timing.heading("`score` again, with PNG truth", "Methods", *columns)
     for methods, timings in found.items():
         timing.row(methods, *timings.values(), f"{timing.a_frame(timings) / methods:.3g} ms")

@@ -35,7 +35,7 @@ CASES = {
 
 def measure(folder, rng, large):
     sizes, sources = SIZES if large else SIZES[:2], _sources(folder, rng)
-    columns = (*(f"{size:,} frames" for size in sizes), "A further frame", "Faster")
+    columns = (*(f"{size:,} frames" for size in sizes), "Per further frame", "Faster")
     timing.heading("Dense metrics on 1280×720 frames", "Work", *columns)
     further = {}
     for name, case in CASES.items():
@@ -112,7 +112,7 @@ def _in_memory(folder, sources):
     ids = [f"{at:05}" for at in range(inputs.DISTINCT)]
     folders = (inputs.link_frames(sources[name], folder / name, ids) for name in ("full", "true"))
     found = json.loads(timing.script("validation_loops", *folders).output)
-    timing.heading("A validation loop on 1280×720 frames in memory", "Work", "A frame", "Faster")
+    timing.heading("A validation loop on 1280×720 frames in memory", "Work", "Per frame", "Faster")
     plain, expected = found.pop("Plain loop")
     timing.row("Plain loop", f"{plain:.3g} ms", "")
     for name, (milliseconds, scores) in found.items():

@@ -29,7 +29,7 @@ def measure(folder, rng, large):
             root,
             add_task(root, TASK, *items, kind="distance", tracks=given, splits=splits),
         )
-    columns = (*(f"{size:,} frames" for size in sizes), "A further frame", "Faster")
+    columns = (*(f"{size:,} frames" for size in sizes), "Per further frame", "Faster")
     timing.heading("Packing distances from 1280×720 maps", "Work", *columns)
     for suffix, write in WRITERS.items():
         sources = [folder / f"{at}{suffix}" for at in range(len(depths))]

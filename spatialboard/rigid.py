@@ -8,6 +8,10 @@ from pydantic import AfterValidator
 
 Four = tuple[float, float, float, float]
 
+_EYE = np.eye(4)
+# How far each entry of the last row may be off.
+_LAST_ROW = np.array([1e-8, 1e-8, 1e-8, 1e-5])
+
 
 def pose_fault(matrix: ArrayLike, tolerance: float = 1e-2) -> str | None:
     """Why a 4×4 matrix is not a pose, worded to follow its name. None if it is a pose.
@@ -18,15 +22,21 @@ def pose_fault(matrix: ArrayLike, tolerance: float = 1e-2) -> str | None:
     pose = np.asarray(matrix, np.float64)
     if pose.shape != (4, 4) or not np.isfinite(pose).all():
         cause = "it should be 4×4, with finite numbers"
-    elif not np.allclose(pose[3], (0, 0, 0, 1)):
+    elif (abs(pose[3] - _EYE[3]) > _LAST_ROW).any():
         cause = "its last row should be 0 0 0 1. If it is transposed, undo that"
-    elif not np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=tolerance):
+    elif not abs(pose[:3, :3] @ pose[:3, :3].T - _EYE[:3, :3]).max() <= tolerance:
         cause = "its first three columns are scaled or skewed. Make them orthonormal"
-    elif np.linalg.det(pose[:3, :3]) < 0:
+    elif _is_mirrored(*pose[:3, :3].ravel().tolist()):
         cause = "it is mirrored. Use right-handed axes, with x right, y down and z forward"
     else:
         return None
     return f"is not a rotation and a translation: {cause}."
+
+
+def _is_mirrored(*entries: float) -> bool:
+    """By the determinant. NumPy's takes ten times as long on one small matrix."""
+    a, b, c, d, e, f, g, h, i = entries
+    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
 
 
 def _checked(matrix: ArrayLike) -> ArrayLike:

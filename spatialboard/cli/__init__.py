@@ -4,6 +4,8 @@ Each command imports what it needs when it runs, so that `--help` is instant and
 pays for torch.
 """
 
+import atexit
+import gc
 import os
 import sys
 
@@ -39,6 +41,8 @@ app.add_typer(importing.app, name="import")
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits 1 on a user's mistake and 2 on wrong usage."""
+    # Python would otherwise search all records for garbage just before it exits.
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="spatialboard")
     except UserError as error:
