@@ -35,9 +35,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="moves the cache
 
 @pytest.fixture
 def start(tmp_path):
-    def started(factor=2, step=1, **environment):
+    def started(factor=2, step=1, first="", **environment):
         return subprocess.Popen(
-            [sys.executable, "-c", PROGRAM.format(factor=factor, step=step)],
+            [sys.executable, "-c", first + PROGRAM.format(factor=factor, step=step)],
             env=os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")} | environment,
             cwd=tmp_path,
             stdout=subprocess.PIPE,
@@ -85,5 +85,7 @@ def test_a_read_only_install_with_no_home_to_write_in(start, tmp_path):
 
 
 def test_no_code_is_kept_in_the_current_folder(start, tmp_path):
-    assert said(start(XDG_CACHE_HOME="", HOME="nowhere")) == "27.0 True"
+    # Some versions of platformdirs give such a path to a user with no home.
+    no_home = "import pathlib, platformdirs; platformdirs.user_cache_path = pathlib.Path"
+    assert said(start(first=no_home)) == "27.0 True"
     assert files_under(tmp_path) == []
